@@ -1,0 +1,1 @@
+"""The methods that LAM is compared with, one file to a family."""

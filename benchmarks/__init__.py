@@ -1,0 +1,1 @@
+"""The harness: data sets, trunks, profiles, experiments, claims and the report."""
