@@ -1,0 +1,42 @@
+"""Forest Covertype, split by row number as its publisher describes."""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.data.dataset import Rows, Source
+from benchmarks.data.files import parsed_once
+from lam.taxonomy import Taxonomy
+
+CLASSES = (
+    "Spruce/Fir",
+    "Lodgepole Pine",
+    "Ponderosa Pine",
+    "Cottonwood/Willow",
+    "Aspen",
+    "Douglas-fir",
+    "Krummholz",
+)
+N_FEATURES = 54
+SPLIT_SIZES = (11_340, 3_780, 565_892)
+
+
+def read(source: Source, files: list[Path]) -> Rows:
+    table = parsed_once(files[0], _parse, source.cache_dir)
+    splits = np.repeat(range(3), SPLIT_SIZES)
+    taxonomy = Taxonomy.flat(CLASSES)
+    return Rows("table", taxonomy, table[:, -1] - 1, splits, lambda rows: table[rows, :-1])
+
+
+def _parse(path: Path) -> np.ndarray:
+    try:
+        table = np.loadtxt(path, dtype=np.int16, delimiter=",", ndmin=2)
+    except ValueError as error:
+        # What follows the semicolon is NumPy's advice to programmers.
+        raise ValueError(f"is truncated or damaged: {str(error).partition(';')[0]}") from error
+    shape = (sum(SPLIT_SIZES), N_FEATURES + 1)
+    if table.shape != shape:
+        raise ValueError(f"is truncated or damaged: {table.shape} rows and columns, not {shape}")
+    if not np.isin(table[:, -1], range(1, len(CLASSES) + 1)).all():
+        raise ValueError(f"has a label outside 1 to {len(CLASSES)}")
+    return table

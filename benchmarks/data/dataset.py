@@ -1,0 +1,99 @@
+"""What is asked for (`Source`), what a reader finds (`Rows`) and what comes back (`Dataset`)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+    from torch import Tensor
+
+    from lam.taxonomy import Taxonomy
+
+Grade = Literal["official", "substitute", "stand-in"]
+Kind = Literal["table", "image", "photo"]
+TRAIN, VALIDATION, TEST = range(3)
+
+
+class DataError(ValueError):
+    """A data set cannot be had or read. The message is one line that names the file and cause."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A user's CSV file, its label columns from coarse to fine, and its group column if any."""
+
+    path: Path
+    labels: tuple[str, ...]
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """A data set, and every option that changes its arrays."""
+
+    name: str
+    data_dir: Path
+    cache_dir: Path
+    stand_in: bool = False
+    pixels: int = 160  # the side of a decoded photo
+    all_species: bool = False  # aves: every species, not a tree of the paper's size
+    max_rows: int | None = None  # a cap on each split
+    imbalance: float = 0.9  # power: the share of the majority class
+    seed: int = 0  # power: redraws the training and validation rows
+    table: Table | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Every row of a data set, as its reader hands them to `load`."""
+
+    kind: Kind
+    taxonomy: Taxonomy
+    labels: ndarray  # (n,) leaves
+    splits: ndarray  # (n,) TRAIN, VALIDATION or TEST
+    inputs: Callable[[ndarray], ndarray]  # from row numbers of one split to their inputs
+    groups: ndarray | None = None  # (n,) where rows are not independent
+    photos: Sequence[Path] = ()  # files that were used beside those that the catalog lists
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The rows of one split. `labels` are leaves and `groups` run from 0 to G − 1; both int64."""
+
+    labels: Tensor
+    groups: Tensor
+    read_inputs: Callable[[], Tensor] = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def inputs(self) -> Tensor:
+        """Standardised float32 (n, d) for a table, else uint8 (n, 3, side, side). Read on use."""
+        return self.read_inputs()
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A taxonomy and three splits.
+
+    `digest` names all that the arrays depend on: the files' contents, the options and the code
+    that reads them. `file_digest` names the contents alone. Neither depends on a path or a date.
+    """
+
+    name: str
+    grade: Grade
+    note: str
+    kind: Kind
+    taxonomy: Taxonomy
+    train: Split
+    validation: Split
+    test: Split
+    digest: str
+    file_digest: str

@@ -1,0 +1,55 @@
+"""Photos, decoded once to one array on disk so that they are never all held in memory."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from benchmarks.data.dataset import Source
+from benchmarks.data.files import cached_array, digest_files, digest_of, reading
+
+BATCH = 256
+
+
+@dataclass(frozen=True)
+class Photo:
+    path: Path
+    box: tuple[float, float, float, float] | None = None  # left, top, width, height
+
+
+def decoded(photos: Sequence[Photo], source: Source) -> np.ndarray:
+    """uint8 (n, 3, pixels, pixels), mapped from the cache."""
+    shape = (len(photos), 3, source.pixels, source.pixels)
+
+    # Written in turn, not through a map: on a full disk that is an error and not a crash.
+    def write(file: BinaryIO) -> None:
+        header = {"descr": "|u1", "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        with ThreadPoolExecutor() as pool:
+            for start in range(0, len(photos), BATCH):
+                batch = photos[start : start + BATCH]
+                file.writelines(pool.map(partial(_decode, pixels=source.pixels), batch))
+
+    contents = digest_files([Path(__file__), *(photo.path for photo in photos)])
+    key = digest_of(contents, shape, [photo.box for photo in photos])
+    return cached_array(source.cache_dir, key, write)
+
+
+def _decode(photo: Photo, pixels: int) -> bytes:
+    """The photo's box stretched to a square, or without a box its central square."""
+    with reading(photo.path, Image.DecompressionBombError), Image.open(photo.path) as file:
+        image = file.convert("RGB")
+        if photo.box is None:
+            image = ImageOps.fit(image, (pixels, pixels), Image.Resampling.BICUBIC)
+        else:
+            left, top, width, height = photo.box
+            # A box may reach past the edge of its photo.
+            right, bottom = min(left + width, image.width), min(top + height, image.height)
+            box = (max(left, 0), max(top, 0), right, bottom)
+            image = image.resize((pixels, pixels), Image.Resampling.BICUBIC, box)
+    return np.asarray(image).transpose(2, 0, 1).tobytes()

@@ -1,0 +1,76 @@
+"""Cells of triple-negative breast cancer (Keren et al. 2018), split by patient."""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.data.dataset import TEST, TRAIN, VALIDATION, Rows, Source
+from benchmarks.data.files import parsed_once
+from lam.taxonomy import Taxonomy
+
+PATHS = (
+    ("Tumor",),
+    ("Immune", "Lymphocytes"),
+    ("Immune", "Neutrophils"),
+    ("Immune", "Myeloid"),
+    ("Immune", "Other"),
+    ("Not-Immune",),
+)
+# The paper's Table 1: cells of each type in its (training, validation) data, in leaf order.
+TNBC_TABLE1 = {
+    "Tumor": (13_264, 7_489),
+    "Immune-Lymphocytes": (2_658, 672),
+    "Immune-Neutrophils": (153, 318),
+    "Immune-Myeloid": (4_115, 1_051),
+    "Immune-Other": (1_323, 598),
+    "Not-Immune": (2_930, 967),
+}
+# The authors' split is unknown. These patients come close to the counts in Table 1.
+TRAIN_PATIENTS = (2, 6, 8, 24, 36, 41)
+VALIDATION_PATIENTS = (14, 33, 34)
+# The 49 channels, less the elements, the background and the markers that did not stain.
+MARKERS = (
+    *("dsDNA", "Vimentin", "SMA", "FoxP3", "Lag3", "CD4", "CD16", "CD56", "PD1", "CD31"),
+    *("PD-L1", "EGFR", "Ki67", "CD209", "CD11c", "CD138", "CD68", "CD8", "CD3", "IDO"),
+    *("Keratin17", "CD63", "CD45RO", "CD20", "p53", "Beta catenin", "HLA-DR", "CD11b", "CD45"),
+    *("H3K9ac", "Pan-Keratin", "H3K27me3", "phospho-S6", "MPO", "Keratin6", "HLA_Class_1"),
+)
+
+
+def read(source: Source, files: list[Path]) -> Rows:
+    table = parsed_once(files[0], _parse, source.cache_dir)
+    patients, labels = table[:, :2].T.astype(np.int64)
+    splits = np.full(len(table), TEST)
+    splits[np.isin(patients, TRAIN_PATIENTS)] = TRAIN
+    splits[np.isin(patients, VALIDATION_PATIENTS)] = VALIDATION
+    taxonomy = Taxonomy.from_paths(PATHS)
+    return Rows("table", taxonomy, labels, splits, lambda rows: table[rows, 2:], patients)
+
+
+def _parse(path: Path) -> np.ndarray:
+    """One row per cell: its patient, its leaf, and its markers."""
+    import pandas as pd  # slow to import, and not needed once the parsed form is cached
+
+    columns = ["SampleID", "Group", "immuneGroup", *MARKERS]
+    cells = pd.read_csv(path, usecols=lambda name: name in columns, dtype=np.float32)
+    if missing := [name for name in columns if name not in cells]:
+        raise ValueError(f"has no column {missing[0]!r}")
+    if len(gaps := np.argwhere(~np.isfinite(cells.to_numpy()))):
+        row, column = gaps[0]
+        raise ValueError(f"is truncated or damaged: line {row + 2} has no {cells.columns[column]}")
+    if missing_patients := {*TRAIN_PATIENTS, *VALIDATION_PATIENTS} - set(cells["SampleID"]):
+        raise ValueError(f"is truncated or damaged: patient {min(missing_patients)} has no cells")
+    group = cells["Group"]
+    immune = cells["immuneGroup"].where(group == 2)
+    is_leaf = [
+        group.isin([5, 6]),
+        immune.between(1, 6),
+        immune == 7,
+        immune.between(8, 11),
+        immune == 12,
+        group.isin([1, 3, 4]),
+    ]
+    labels = np.select(is_leaf, range(len(PATHS)), default=-1)
+    if labels.min() < 0:
+        raise ValueError(f"Group and immuneGroup on line {labels.argmin() + 2} name no cell type")
+    return np.column_stack([cells["SampleID"], labels, cells[list(MARKERS)]]).astype(np.float32)

@@ -1,0 +1,89 @@
+"""A user's own table: a taxonomy from its label columns, and splits that no group straddles."""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.data.csv_file import Columns, read_columns
+from benchmarks.data.dataset import TEST, TRAIN, Rows, Source
+from benchmarks.data.files import reading
+from benchmarks.data.sampling import quantiles
+from lam.taxonomy import Taxonomy
+
+SHARES = np.array([0.6, 0.2, 0.2])
+# One to train on, one to validate on, and the two test groups that an interval needs.
+MIN_GROUPS = 4
+GROUP_DRAWS = 50
+
+
+def read(source: Source, files: list[Path]) -> Rows:
+    table = source.table
+    assert table is not None
+    depth = len(table.labels)
+    columns = read_columns(table.path, [*table.labels, *filter(None, [table.group])])
+    with reading(table.path):
+        paths, labels = _distinct(columns.text[:, :depth], columns.rows, "label")
+        if len(paths) < 2:
+            raise ValueError(f"every row has the label {paths[0]}; two classes are needed")
+        taxonomy = Taxonomy.from_paths(paths)
+        if table.group:
+            groups = _distinct(columns.text[:, depth:], columns.rows, "group")[1]
+            splits = _split_groups(groups, labels)
+        else:
+            groups = None
+            splits = np.searchsorted(SHARES.cumsum()[:-1], quantiles(labels))
+    unseen = np.setdiff1d(range(len(paths)), labels[splits == TRAIN])
+    note = _note(columns, ["/".join(taxonomy.paths[leaf]) for leaf in unseen])
+    features = columns.numbers
+    return Rows("table", taxonomy, labels, splits, lambda rows: features[rows], groups, note=note)
+
+
+def _distinct(
+    names: np.ndarray, rows: np.ndarray, what: str
+) -> tuple[list[tuple[str, ...]], np.ndarray]:
+    """The sorted distinct rows of `names`, and each row's place among them."""
+    import pandas as pd  # slow to import, and the built-in data sets can do without it
+
+    blank = names == ""
+    if len(gaps := np.flatnonzero(blank[:, 0] | (blank[:, :-1] & ~blank[:, 1:]).any(axis=1))):
+        which = "coarse " if names.shape[1] > 1 else ""
+        raise ValueError(f"row {rows[gaps[0]]} is missing a {which}{what}")
+    frame = pd.DataFrame(names, dtype=object)
+    codes = frame.groupby(list(frame.columns)).ngroup().to_numpy()
+    first = np.unique(codes, return_index=True)[1]
+    return list(map(tuple, names[first])), codes
+
+
+def _split_groups(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each row's split: of some fixed draws of whole groups, the best stratified one."""
+    n_groups, class_sizes = groups.max() + 1, np.bincount(labels)
+    if n_groups < MIN_GROUPS:
+        raise ValueError(f"has {n_groups} groups, but the three splits need {MIN_GROUPS}")
+    sizes = np.round(SHARES * n_groups).astype(int)
+    sizes[TEST] = max(sizes[TEST], 2)
+    sizes[TRAIN] += n_groups - sizes.sum()
+
+    def imbalance(splits: np.ndarray) -> tuple[int, float]:
+        """The classes that cannot be learnt, then how far all are from their intended shares."""
+        counts = np.bincount(3 * labels + splits, minlength=3 * len(class_sizes)).reshape(-1, 3)
+        return (counts[:, TRAIN] == 0).sum(), abs(counts / class_sizes[:, None] - SHARES).sum()
+
+    random = np.random.default_rng(0)
+    draws = (random.permutation(np.repeat(range(3), sizes))[groups] for _ in range(GROUP_DRAWS))
+    return min(draws, key=imbalance)
+
+
+def _note(columns: Columns, unseen: list[str]) -> str:
+    sentences = [f"{len(columns.rows):,} rows. Features: {_some(columns.number_names)}."]
+    if columns.n_empty_rows:
+        sentences.append(f"Empty rows skipped: {columns.n_empty_rows:,}.")
+    if columns.n_empty_columns:
+        sentences.append(f"Empty columns skipped: {columns.n_empty_columns:,}.")
+    if unseen:
+        sentences.append(f"Classes with no training rows: {_some(unseen)}.")
+    return " ".join(sentences)
+
+
+def _some(names: list[str], limit: int = 20) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
