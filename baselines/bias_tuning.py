@@ -1,0 +1,29 @@
+"""Per-class offsets on a trained model's scores, fitted to lower the worst class's error."""
+
+import torch
+from torch import Tensor
+
+from lam.method import Calibrated, ClassWeighting
+
+_ROUNDS = 200
+
+
+class BiasTuning(Calibrated, ClassWeighting):
+    name = "bias-tuning"
+    label = "Bias tuning"
+
+    def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
+        """Raise the classes that err more than the rest, in shrinking steps; keep the best round."""
+        super().fit(scores, leaves)
+        seen = leaves.bincount(minlength=self.taxonomy.n_leaves) > 0
+        self.offsets = torch.zeros(self.taxonomy.n_leaves)
+        rounds = []
+        for done in range(_ROUNDS):
+            risks = self.class_risks(self.predict(scores), leaves)
+            rounds.append((float(risks.max()), self.offsets))
+            excess = torch.where(seen, risks - risks[seen].mean(), 0).float()
+            self.offsets = self.offsets + 2 * (1 - done / _ROUNDS) * excess
+        self.offsets = min(rounds, key=lambda each: each[0])[1]
+
+    def predict(self, scores: list[Tensor]) -> Tensor:
+        return (scores[0] + self.temperature * self.offsets).max(1).indices

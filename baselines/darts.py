@@ -1,0 +1,104 @@
+"""DARTS: predict the node that maximises (reward + λ)·P(node). A tie goes to the lower layer.
+
+Deng, Krause, Berg and Fei-Fei, "Hedging Your Bets", CVPR 2012.
+"""
+
+import torch
+from scipy.stats import binom
+from torch import Tensor
+
+from lam.method import Calibrated
+from lam.thresholds import best_threshold, step_curve
+
+
+class DARTS(Calibrated):
+    """λ has the least validation cost or, if `accuracy` is set, guarantees it as in the original.
+
+    With `calibrated` off it reads the network's own softmax, as the LAM paper supposes it does.
+    """
+
+    accuracy: float | None = None
+    calibrated: bool = True
+
+    def rewards(self) -> Tensor:
+        """The reward (n_nodes,) for rightly predicting each node."""
+        raise NotImplementedError
+
+    def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
+        if self.calibrated:
+            super().fit(scores, leaves)
+        if self.accuracy is None:
+            nodes, breaks = self.envelope(scores)
+            costs = self.costs(nodes, leaves[:, None].expand_as(nodes))
+            self.multiplier = best_threshold(breaks, costs)
+        else:
+            curve = self.accuracy_curve(scores, leaves)
+            self.multiplier = guaranteed(*curve, len(leaves), self.accuracy)
+
+    def predict(self, scores: list[Tensor]) -> Tensor:
+        return ((self.rewards() + self.multiplier) * self.probabilities(scores)).argmax(1)
+
+    def accuracy_curve(self, scores: list[Tensor], leaves: Tensor) -> tuple[Tensor, Tensor]:
+        """A λ on every piece of the exact curve of accuracy over λ ≥ 0, and the accuracy there."""
+        nodes, breaks = self.envelope(scores)
+        return step_curve(breaks, self.taxonomy.is_right(nodes, leaves[:, None].expand_as(nodes)))
+
+    def envelope(self, scores: list[Tensor]) -> tuple[Tensor, Tensor]:
+        """Each row's decisions as λ grows from 0, and the λ at which each gives way to the next.
+
+        A node's score is a line in λ with slope P. From the top line at λ = 0, move to whichever
+        steeper line crosses it first, until none is steeper.
+        """
+        rewards, group = self.rewards().unique(return_inverse=True)
+        # Of the nodes with one reward only the most probable can win. All leaves are such a group.
+        members = [(group == index).nonzero()[:, 0] for index in reversed(range(len(rewards)))]
+        tops = [self._most_probable(rows, members) for rows in scores[0].split(1024)]
+        slopes, contenders = (torch.cat(part) for part in zip(*tops, strict=True))
+        heights = rewards.flip(0) * slopes
+        path, breaks = [heights.argmax(1, keepdim=True)], [heights[:, :0]]
+        while True:
+            gain = slopes - slopes.gather(1, path[-1])
+            crossings = ((heights.gather(1, path[-1]) - heights) / gain).where(gain > 0, torch.inf)
+            first, successor = crossings.min(1, keepdim=True)
+            if first.isinf().all():
+                return contenders.gather(1, torch.cat(path, 1)), torch.cat(breaks, 1)
+            path.append(successor.where(first.isfinite(), path[-1]))
+            breaks.append(first)
+
+    def _most_probable(self, scores: Tensor, groups: list[Tensor]) -> tuple[Tensor, Tensor]:
+        """P of each group's most probable node, and that node: both (rows, groups)."""
+        probabilities = self.probabilities([scores])
+        tops = [probabilities.index_select(1, nodes).max(1) for nodes in groups]
+        winners = [nodes[top.indices] for nodes, top in zip(groups, tops, strict=True)]
+        return torch.stack([top.values for top in tops], 1), torch.stack(winners, 1)
+
+
+def guaranteed(multipliers: Tensor, accuracies: Tensor, rows: int, accuracy: float) -> float:
+    """The smallest λ whose one-sided 95% Clopper-Pearson bound reaches `accuracy`.
+
+    With too few rows for any to, it is the largest λ, which is as cautious as DARTS can be.
+    """
+    # The bound from r right rows reaches a exactly when P(Binomial(rows, a) ≥ r) ≤ 0.05.
+    enough = (accuracies * rows).round() > binom.ppf(0.95, rows, accuracy)
+    return float(multipliers[enough][0] if enough.any() else multipliers[-1])
+
+
+class RewardDARTS(DARTS):
+    """The original reward: the information gained, log₂(leaves / leaves under the node)."""
+
+    name = "darts-reward"
+    label = "DARTS (reward)"
+
+    def rewards(self) -> Tensor:
+        sizes = self.taxonomy.sum_up(torch.ones(self.taxonomy.n_leaves, dtype=torch.float64))
+        return (self.taxonomy.n_leaves / sizes).log2()
+
+
+class AbstainDARTS(DARTS):
+    """The LAM paper's variant: the abstaining cost saved by not going on to the root."""
+
+    name = "darts-abstain"
+    label = "DARTS (abstain loss)"
+
+    def rewards(self) -> Tensor:
+        return self.alpha * (self.taxonomy.depth - self.taxonomy.layer).double()

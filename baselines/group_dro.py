@@ -1,0 +1,38 @@
+"""Group DRO with the classes as groups.
+
+Sagawa, Koh, Hashimoto and Liang, "Distributionally Robust Neural Networks for Group Shifts",
+ICLR 2020.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from lam.method import ClassWeighting
+from lam.objective import Grid, Objective, Setting, cross_entropy
+
+
+class WorstGroup(Objective):
+    """Σ wᵢRᵢ, where the weights w take an exponentiated-gradient step up the class risks R."""
+
+    grid: Grid = {"ascent": (0.001, 0.01, 0.1)}
+    log_weights: Tensor
+
+    def __init__(self, settings: Sequence[Setting], shares: Tensor) -> None:
+        super().__init__(settings, shares)
+        uniform = torch.where(shares > 0, 0.0, -torch.inf)
+        self.register_buffer("log_weights", uniform.repeat(len(settings), 1))
+
+    def forward(self, scores: Tensor, target: Tensor) -> Tensor:
+        # Dividing by the share, not the count in the batch, keeps a rare class's risk unbiased.
+        losses = cross_entropy(scores, target) / (self.shares[target] * len(target))
+        risks = torch.zeros_like(self.log_weights).index_add(1, target, losses)
+        self.log_weights += self.setting("ascent") * risks.detach()
+        return (self.log_weights.softmax(1) * risks).sum(1)
+
+
+class GroupDRO(ClassWeighting):
+    name = "group-dro"
+    label = "Group DRO"
+    objective = WorstGroup

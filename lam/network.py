@@ -1,0 +1,77 @@
+"""A stack of small networks that share their input, so that a whole sweep trains as one."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from lam.objective import Setting
+
+
+class Network(nn.Module):
+    """`models` perceptrons with the given layer widths, input first. Two widths make them linear.
+
+    All start from the same weights, so a model does not depend on which others are in its stack.
+    A `trunk` maps the input to the first width; it is trained too, so it serves one model only.
+    """
+
+    def __init__(
+        self, widths: Sequence[int], models: int = 1, trunk: nn.Module | None = None
+    ) -> None:
+        super().__init__()
+        self.trunk = trunk or nn.Identity()
+        layers = [nn.Linear(*pair) for pair in pairwise(widths)]
+        self.weights = nn.ParameterList(each.weight.data.repeat(models, 1, 1) for each in layers)
+        self.biases = nn.ParameterList(
+            each.bias.data[:, None].repeat(models, 1, 1) for each in layers
+        )
+
+    def forward(self, inputs: Tensor, models: slice = slice(None)) -> Tensor:
+        """Scores (models, rows, outputs).
+
+        In memory the rows come last: the first layer of all models is then one matrix product,
+        and a reduction over a few classes runs along whole vectors of rows.
+        """
+        hidden = None
+        for weight, bias in zip(self.weights, self.biases, strict=True):
+            if models != slice(None):
+                weight, bias = weight[models], bias[models]
+            if hidden is None:
+                hidden = torch.addmm(bias.flatten(0, 1), weight.flatten(0, 1), self.trunk(inputs).T)
+                hidden = hidden.unflatten(0, weight.shape[:2])
+            else:
+                hidden = torch.baddbmm(bias, weight, hidden.relu())
+        assert hidden is not None
+        return hidden.mT
+
+    @torch.no_grad()
+    def start_from(self, other: "Network", model: int, head_scales: Tensor | None) -> None:
+        """Copy one of `other`'s models into every model here.
+
+        With `head_scales` (models,) its last layer is copied too, times each scale, and any
+        extra output starts at the mean of the others. Without, the last layer stays new.
+        """
+        self.trunk.load_state_dict(other.trunk.state_dict())
+        for ours, theirs in (self.weights, other.weights), (self.biases, other.biases):
+            for depth in range(len(ours) - 1):
+                ours[depth].copy_(theirs[depth][model])
+            if head_scales is not None:
+                head = theirs[-1][model]
+                extra = head.mean(0).expand(ours[-1].shape[1] - len(head), -1)
+                ours[-1].copy_(torch.cat([head, extra]) * head_scales[:, None, None])
+
+
+def head_scales(settings: Sequence[Setting], temperature: float) -> Tensor:
+    """The factor on a cross-entropy head for each setting: calibrated, then shrunk, if it asks."""
+    return torch.tensor([each.get("shrink", temperature) / temperature for each in settings])
+
+
+@torch.no_grad()
+def infer(
+    module: nn.Module, inputs: Tensor, device: torch.device | str, **options: slice
+) -> Tensor:
+    """Run a network, or a trunk, over any number of rows in batches. The result is on the CPU."""
+    module.to(device).eval()
+    batch = 2048 if inputs.ndim == 2 else max(1, 2**19 // inputs.shape[-1] ** 2)
+    return torch.cat([module(rows.to(device), **options).cpu() for rows in inputs.split(batch)], -2)

@@ -1,0 +1,95 @@
+"""The first half of the method contract: what a model is trained to minimise."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from lam.calibration import calibrated_log_loss
+
+Grid = Mapping[str, Sequence[float]]
+Setting = dict[str, Any]
+
+
+class Objective(nn.Module):
+    """A training loss for a stack of models, one for each setting that is being tried.
+
+    A subclass writes `forward` and declares what it needs in the class attributes. Any state
+    belongs in buffers, so that it follows the models to their device and into checkpoints.
+
+    Attributes:
+        grid: The objective's own settings and the values to try, each crossed with every
+            learning rate. The trainer acts on two names itself: `weight_decay`, and `shrink`,
+            the factor on the calibrated cross-entropy head that training starts from.
+        extra_outputs: Outputs beyond one per class.
+        layerwise: Whether each layer of the taxonomy gets a model, or the leaves alone.
+        full_batch: Whether a step should see all training rows, as far as the profile allows.
+        uses_alpha: Whether a model is trained for each abstaining cost, the setting `alpha`.
+        max_rows: For a slow loss, the most rows that one model may see, over all its steps.
+        settings: One setting per model.
+        shares: (classes,), each class's share of the training rows.
+    """
+
+    grid: Grid = {}
+    extra_outputs: int = 0
+    layerwise: bool = False
+    full_batch: bool = False
+    uses_alpha: bool = False
+    max_rows: int | None = None
+    shares: Tensor
+
+    def __init__(self, settings: Sequence[Setting], shares: Tensor) -> None:
+        super().__init__()
+        self.settings = settings
+        self.register_buffer("shares", shares)
+        for name, value in settings[0].items():
+            if not isinstance(value, Sequence):
+                column = shares.new_tensor([[setting[name]] for setting in settings])
+                self.register_buffer(f"_{name}", column)
+
+    def setting(self, name: str) -> Tensor:
+        """Each model's value of one setting, as (models, 1)."""
+        return self.get_buffer(f"_{name}")
+
+    def forward(self, scores: Tensor, target: Tensor) -> Tensor:
+        """Map scores (models, rows, outputs) and classes (rows,) to (models, rows) or (models,)."""
+        raise NotImplementedError(f"{type(self).__name__} must define forward(scores, target)")
+
+    def criterion(self, scores: Tensor, target: Tensor, setting: Setting) -> float:
+        """Judge one model's validation scores (rows, outputs). Later training starts from the
+        model with the lowest value."""
+        return calibrated_log_loss(scores[:, : len(self.shares)], target)
+
+
+def cross_entropy(scores: Tensor, target: Tensor) -> Tensor:
+    """Each model's cross-entropy on each row: (models, rows, classes) to (models, rows)."""
+    return nn.functional.cross_entropy(scores.mT, target.expand(len(scores), -1), reduction="none")
+
+
+def class_means(losses: Tensor, target: Tensor, classes: int) -> Tensor:
+    """Average (models, rows) within each class, to (models, classes). An absent class gets 0."""
+    counts = losses.new_zeros(classes).index_add_(0, target, torch.ones_like(losses[0]))
+    return losses.new_zeros(len(losses), classes).index_add(1, target, losses) / counts.clamp(min=1)
+
+
+class CrossEntropy(Objective):
+    """The default objective, and the warm-up that every other starts from."""
+
+    grid: Grid = {"weight_decay": (0.01, 0.1, 1.0)}
+
+    def forward(self, scores: Tensor, target: Tensor) -> Tensor:
+        return cross_entropy(scores, target)
+
+
+def middle_first(values: Sequence[float]) -> list[float]:
+    """Order values from the middle outwards, so that a tie never goes to the edge of a grid."""
+    middle = (len(values) - 1) / 2
+    return [values[i] for i in sorted(range(len(values)), key=lambda i: abs(i - middle))]
+
+
+def expand(grid: Mapping[str, Sequence[Any]]) -> list[Setting]:
+    """Every combination of a grid's values. The first name varies slowest."""
+    combinations = product(*map(middle_first, grid.values()))
+    return [dict(zip(grid, values, strict=True)) for values in combinations]
