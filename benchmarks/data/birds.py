@@ -24,17 +24,11 @@ CUB_NOTE = (
 
 def read_aves(source: Source, files: list[Path]) -> Rows:
     categories_file, train_file, test_file = files
-    # The annotation files hide the names of the taxa.
-    with reading(categories_file, TypeError):
-        lineages = {
-            each["id"]: (each["order"], each["family"], each["genus"], each["name"])
-            for each in _json(categories_file)
-            if each["supercategory"] == "Aves"
-        }
+    lineages = bird_lineages(categories_file)
     train, test = _annotated_photos(train_file), _annotated_photos(test_file)
     species = sorted(lineages.keys() & {category for category, _ in train})
     if not source.all_species:
-        species = species[: _count_within([lineages[each] for each in species], PAPER_NODES)]
+        species = species[: count_within([lineages[each] for each in species], PAPER_NODES)]
     leaves = {category: leaf for leaf, category in enumerate(species)}
     train, test = ([row for row in rows if row[0] in leaves] for rows in (train, test))
     labels = np.array([leaves[category] for category, _ in train + test], dtype=np.int64)
@@ -53,6 +47,16 @@ def _json(path: Path) -> Any:
         raise ValueError(f"is truncated or damaged: {error}") from error
 
 
+def bird_lineages(path: Path) -> dict[int, Lineage]:
+    """Each bird category's path. Only this file has the names; the annotations hide them."""
+    with reading(path, TypeError):
+        return {
+            each["id"]: (each["order"], each["family"], each["genus"], each["name"])
+            for each in _json(path)
+            if each["supercategory"] == "Aves"
+        }
+
+
 def _annotated_photos(path: Path) -> list[tuple[int, str]]:
     """The category and file name of each photo in an iNaturalist annotation file."""
     with reading(path, TypeError):
@@ -61,7 +65,7 @@ def _annotated_photos(path: Path) -> list[tuple[int, str]]:
         return [(category[each["id"]], each["file_name"]) for each in content["images"]]
 
 
-def _count_within(lineages: Sequence[Lineage], n_nodes: int) -> int:
+def count_within(lineages: Sequence[Lineage], n_nodes: int) -> int:
     """How many of the first lineages make a tree of at most `n_nodes` nodes, with its root."""
     nodes: set[Lineage] = {()}
     for count, lineage in enumerate(lineages):

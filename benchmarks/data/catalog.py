@@ -13,7 +13,7 @@ class Download:
 
     name: str
     published_at: tuple[str, ...]
-    checksum: str | None  # "sha256:…", "md5:…" or "git-blob:…"
+    checksum: str | None  # "sha256:…", "md5:…" or "git-sha1:…", the id of a git blob
     gives: str  # the file or folder that it adds to the data set's folder
     keep: str = ""  # the folder of an archive that is wanted, if not all of `gives`
 
@@ -119,7 +119,7 @@ CATALOG = {
         "see https://www.angelolab.com/mibi-data",
         "Keren et al. 2018",
         ("cellData.csv",),
-        (_under(_TNBC, "cellData.csv", "git-blob:da9017f5d1e5c9996489f1bbb1055aff3f3cd30c"),),
+        (_under(_TNBC, "cellData.csv", "git-sha1:da9017f5d1e5c9996489f1bbb1055aff3f3cd30c"),),
     ),
     "cifar10": Entry(
         "CIFAR10",

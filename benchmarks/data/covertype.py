@@ -29,6 +29,8 @@ def read(source: Source, files: list[Path]) -> Rows:
 
 
 def _parse(path: Path) -> np.ndarray:
+    if not path.stat().st_size:
+        raise ValueError("is empty")
     try:
         table = np.loadtxt(path, dtype=np.int16, delimiter=",", ndmin=2)
     except ValueError as error:

@@ -65,6 +65,8 @@ def _columns(records: Iterator[list[str]], text_columns: Sequence[str]) -> Colum
     if not any(len(rows) for rows, _, _ in parts):
         raise ValueError("has a header but no rows")
     rows, names, numbers = map(np.concatenate, zip(*parts, strict=True))
+    if len(empty := np.flatnonzero((names == "").all(axis=0))):
+        raise ValueError(f"column {header[text[empty[0]]]!r} has no values")
     return Columns(rows, names, numbers, number_names, last_row - len(rows) - 1, len(unnamed))
 
 
@@ -77,9 +79,12 @@ def _find(name: str, header: list[str]) -> int:
     if len(found) > 1:
         raise ValueError(f"has {len(found)} columns called {name!r}")
     if not found:
+        rule = "comes first, with no title above it"
+        if len(header) == 1:
+            rule = f"has commas as its separator and {rule}"
         raise ValueError(
-            f"has no column {name!r}. The header must be the first row, with no title above it "
-            f"and commas between the names; that row reads {','.join(header)[:200]!r}"
+            f"has no column {name!r} in its first row, {','.join(header)[:200]!r}; "
+            f"check the name, and that the header {rule}"
         )
     return found[0]
 

@@ -121,16 +121,18 @@ def _receive(download: Download, address: str, staging: Path, console: Console) 
     def show(done: int, total: int | None) -> None:
         bar.update(task, completed=done, total=total)
 
-    with bar, io.BufferedReader(Stream(address, download.checksum, show), CHUNK) as stream:
-        content = gzip.GzipFile(fileobj=stream) if download.name.endswith("gz") else stream
+    with bar, Stream(address, download.checksum, show) as stream:
+        buffered = io.BufferedReader(stream, CHUNK)
+        content = gzip.GzipFile(fileobj=buffered) if download.name.endswith("gz") else buffered
         if download.name.endswith((".tar.gz", ".tgz")):
             _extract(content, download.keep or download.gives, staging)
         else:
             with (staging / download.gives).open("wb") as file:
                 shutil.copyfileobj(content, file)
-        # An archive's last member comes before the end of the stream, where the checks are made.
+        # The checksum also covers what follows an archive's last member.
         while content.read(CHUNK):
             pass
+        stream.verify()
     if not (staging / download.gives).exists():
         raise OSError(f"it does not hold {download.gives}")
 

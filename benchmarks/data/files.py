@@ -15,13 +15,14 @@ from benchmarks.data.dataset import DataError
 @contextmanager
 def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
     """Turn what a parser raises into a `DataError` of one line that names `path`."""
+    expected: tuple[type[Exception], ...] = (OSError, ValueError, *faults)
     try:
         yield
     except DataError:
         raise
     except KeyError as error:
         raise DataError(f"{path}: has no entry {error}") from error
-    except (OSError, ValueError, *faults) as error:
+    except expected as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise DataError(f"{path}: {' '.join(cause.split())}") from error
 

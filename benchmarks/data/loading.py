@@ -1,8 +1,8 @@
 """From a reader's rows to a `Dataset`: caps, groups, standardisation, grade and digest."""
 
-import hashlib
 from collections.abc import Callable
 from functools import lru_cache, partial
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -72,9 +72,10 @@ def _load(source: Source, _stamps: tuple[object, ...]) -> Dataset:
         source.name,
         file_digest,
         _options(source, rows),
+        rows.taxonomy.paths,
         [path.read_text(encoding="utf-8") for path in code],
         # NumPy does not promise the same shuffle in every release, so the outcome is named too.
-        [hashlib.sha256(np.stack([each, rows.labels[each]])).hexdigest() for each in chosen],
+        [sha256(np.stack([each, rows.labels[each]]).tobytes()).hexdigest() for each in chosen],
     )
     train, validation, test = (_split(rows, each, chosen[0]) for each in chosen)
     return Dataset(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 import requests
+import urllib3
 
 CHUNK = 1 << 16
 TIMEOUT = (5, 30)  # seconds to connect, and of silence once connected
@@ -17,7 +18,7 @@ LATER_PAUSES = (0.0, 1.0, 2.0, 4.0, 8.0, 15.0, 30.0, 60.0)
 
 
 class Stream(io.RawIOBase):
-    """The bytes at `address`. Reading past the last raises unless `checksum` matches.
+    """The bytes at `address`. Trust none of them until `verify` has passed.
 
     `on_progress` is given the bytes received so far, and the total if the server told it.
     """
@@ -28,7 +29,9 @@ class Stream(io.RawIOBase):
         self._address = address
         self._position = 0
         self._size: int | None = None
-        self._chunks = self._checked(checksum, on_progress)
+        self._algorithm, _, self._expected = (checksum or "sha256:").partition(":")
+        self._digest = hashlib.new(self._algorithm.removeprefix("git-"), usedforsecurity=False)
+        self._chunks = self._hashed(on_progress)
         self._pending = b""
 
     def readable(self) -> bool:
@@ -44,19 +47,18 @@ class Stream(io.RawIOBase):
         self._chunks.close()
         super().close()
 
-    def _checked(
-        self, checksum: str | None, on_progress: Callable[[int, int | None], None]
-    ) -> Generator[bytes]:
-        algorithm, _, expected = (checksum or "sha256:").partition(":")
-        digest = hashlib.new(algorithm.replace("git-blob", "sha1"), usedforsecurity=False)
+    def verify(self) -> None:
+        """Raise unless all that was read so far has the expected checksum."""
+        if self._expected and (found := self._digest.hexdigest()) != self._expected:
+            raise OSError(f"its {self._algorithm} checksum is {found}, not {self._expected}")
+
+    def _hashed(self, on_progress: Callable[[int, int | None], None]) -> Generator[bytes]:
         for chunk in self._resumed():
-            if algorithm == "git-blob" and self._position == len(chunk):
-                digest.update(f"blob {self._size}\0".encode())
-            digest.update(chunk)
+            if self._algorithm == "git-sha1" and self._position == len(chunk):
+                self._digest.update(f"blob {self._size}\0".encode())
+            self._digest.update(chunk)
             on_progress(self._position, self._size)
             yield chunk
-        if checksum and digest.hexdigest() != expected:
-            raise OSError(f"its {algorithm} checksum is {digest.hexdigest()}, not {expected}")
 
     def _resumed(self) -> Generator[bytes]:
         failures = 0
@@ -65,8 +67,8 @@ class Stream(io.RawIOBase):
             try:
                 yield from self._rest()
                 return
-            except requests.RequestException as error:
-                status = None if error.response is None else error.response.status_code
+            except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+                status = getattr(getattr(error, "response", None), "status_code", None)
                 pauses = LATER_PAUSES if self._position else FIRST_PAUSES
                 failures = 0 if self._position > start else failures + 1
                 is_final = status is not None and status < 500 and status != 429
@@ -87,7 +89,8 @@ class Stream(io.RawIOBase):
             offset = self._position if reply.status_code == 206 else 0
             if length := reply.headers.get("Content-Length"):
                 self._size = offset + int(length)
-            for chunk in reply.iter_content(CHUNK):
+            # Unlike iter_content, read1 hands over the bytes that came just before a drop.
+            while chunk := reply.raw.read1(CHUNK):
                 new = chunk[self._position - offset :]
                 offset += len(chunk)
                 if new:

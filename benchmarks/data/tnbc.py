@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.data.dataset import TEST, TRAIN, VALIDATION, Rows, Source
 from benchmarks.data.files import parsed_once
@@ -28,7 +29,7 @@ TNBC_TABLE1 = {
 # The authors' split is unknown. These patients come close to the counts in Table 1.
 TRAIN_PATIENTS = (2, 6, 8, 24, 36, 41)
 VALIDATION_PATIENTS = (14, 33, 34)
-# The 49 channels, less the elements, the background and the markers that did not stain.
+# The 49 channels, less eight elements, the background, B7H3, OX40, CD163 and CSF-1R.
 MARKERS = (
     *("dsDNA", "Vimentin", "SMA", "FoxP3", "Lag3", "CD4", "CD16", "CD56", "PD1", "CD31"),
     *("PD-L1", "EGFR", "Ki67", "CD209", "CD11c", "CD138", "CD68", "CD8", "CD3", "IDO"),
@@ -43,14 +44,18 @@ def read(source: Source, files: list[Path]) -> Rows:
     splits = np.full(len(table), TEST)
     splits[np.isin(patients, TRAIN_PATIENTS)] = TRAIN
     splits[np.isin(patients, VALIDATION_PATIENTS)] = VALIDATION
-    taxonomy = Taxonomy.from_paths(PATHS)
-    return Rows("table", taxonomy, labels, splits, lambda rows: table[rows, 2:], patients)
+
+    # The markers come as z-scores: most cells sit at the floor that means no signal, and a few
+    # lie 70 deviations above it. On the validation patients a logarithm fits best.
+    def markers(rows: np.ndarray) -> np.ndarray:
+        floor = table[splits == TRAIN, 2:].min(axis=0)
+        return np.log1p((table[rows, 2:] - floor).clip(min=0))
+
+    return Rows("table", Taxonomy.from_paths(PATHS), labels, splits, markers, patients)
 
 
 def _parse(path: Path) -> np.ndarray:
     """One row per cell: its patient, its leaf, and its markers."""
-    import pandas as pd  # slow to import, and not needed once the parsed form is cached
-
     columns = ["SampleID", "Group", "immuneGroup", *MARKERS]
     cells = pd.read_csv(path, usecols=lambda name: name in columns, dtype=np.float32)
     if missing := [name for name in columns if name not in cells]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.data.csv_file import Columns, read_columns
 from benchmarks.data.dataset import TEST, TRAIN, Rows, Source
@@ -42,8 +43,6 @@ def _distinct(
     names: np.ndarray, rows: np.ndarray, what: str
 ) -> tuple[list[tuple[str, ...]], np.ndarray]:
     """The sorted distinct rows of `names`, and each row's place among them."""
-    import pandas as pd  # slow to import, and the built-in data sets can do without it
-
     blank = names == ""
     if len(gaps := np.flatnonzero(blank[:, 0] | (blank[:, :-1] & ~blank[:, 1:]).any(axis=1))):
         which = "coarse " if names.shape[1] > 1 else ""
@@ -51,7 +50,24 @@ def _distinct(
     frame = pd.DataFrame(names, dtype=object)
     codes = frame.groupby(list(frame.columns)).ngroup().to_numpy()
     first = np.unique(codes, return_index=True)[1]
+    _refuse_lookalikes(frame.iloc[first].set_index(rows[first]), what)
     return list(map(tuple, names[first])), codes
+
+
+def _refuse_lookalikes(paths: pd.DataFrame, what: str) -> None:
+    """Siblings such as Tumor and TUMOR may be one name or two, and only the user knows which."""
+    for depth in paths.columns:
+        nodes = paths.loc[:, :depth].drop_duplicates()
+        plain = nodes[depth].str.normalize("NFKC").str.casefold().str.rstrip(".")
+        keys = nodes.copy()
+        keys[depth] = plain.str.replace(r"[\s\x00\u200b]+", "", regex=True)
+        if len(repeats := keys[keys.duplicated()]):
+            one, other = nodes.index[(keys == repeats.iloc[0]).all(axis=1)][:2]
+            raise ValueError(
+                f"the {what}s {nodes.at[one, depth]!r} (row {one}) and {nodes.at[other, depth]!r} "
+                f"(row {other}) differ only in case, spacing or how a character is written; "
+                "spell them the same, or rename one"
+            )
 
 
 def _split_groups(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -1,0 +1,159 @@
+"""A user's table gives the result of its clean form, or a message that names the cause."""
+
+import re
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks import data
+from benchmarks.data import csv_file
+
+PATHS = [("Immune", "007"), ("Immune", "NA"), ("Stroma", "Fibré"), ("Stroma", "NA"), ("Tumor", "")]
+HEADER = "patient,lineage,type,row,leaf\n"
+# Each row's features are its own number and its leaf, so that a test can tell where it went.
+CLEAN = HEADER + "".join(
+    f"P{row // 10},{','.join(PATHS[row % 5])},{row},{row % 5}.0\n" for row in range(100)
+)
+
+
+@pytest.fixture(autouse=True)
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(csv_file, "CELLS_PER_CHUNK", 35)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, labels=("lineage", "type"), group="patient"):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        table = data.Table(path, labels, group)
+        return data.load(data.Source("table", tmp_path, tmp_path, table=table))
+
+    return load
+
+
+def splits(dataset):
+    return dataset.train, dataset.validation, dataset.test
+
+
+def test_labels_stay_text_and_rows_keep_their_labels(load):
+    dataset = load(CLEAN)
+    assert list(dataset.taxonomy.paths[:5]) == [*PATHS[:4], ("Tumor",)]
+    assert dataset.note == "100 rows. Features: row, leaf."
+    for split in splits(dataset):
+        assert torch.allclose(split.inputs[:, 1], (split.labels - 2) / 2**0.5)
+
+
+def test_no_group_straddles_two_splits(load):
+    dataset = load(CLEAN)
+    rows = torch.cat([split.inputs[:, 0] for split in splits(dataset)]).argsort().argsort()
+    patients = (rows // 10).split([len(split) for split in splits(dataset)])
+    assert [len(each.unique()) for each in patients] == [6, 2, 2]
+    assert torch.equal(dataset.test.groups, patients[2].unique(return_inverse=True)[1])
+
+
+def test_without_groups_each_class_is_split_three_one_one(load):
+    dataset = load(CLEAN.replace("P", ""), group=None)
+    assert [split.labels.bincount().tolist() for split in splits(dataset)] == [
+        [size] * 5 for size in (12, 4, 4)
+    ]
+
+
+def test_a_class_found_in_one_group_is_trained_on(load):
+    for patient in range(10):
+        dataset = load(f"{CLEAN}P{patient},Zebra,,100,5\n")
+        assert 5 in dataset.train.labels
+
+
+def test_four_groups_leave_two_for_the_interval_and_unseen_classes_are_named(load):
+    dataset = load("patient,type,x\na,A,1\nb,B,2\nc,C,3\nd,D,4\n", labels=("type",))
+    assert dataset.test.groups.tolist() == [0, 1]
+    unseen = [name for leaf, name in enumerate("ABCD") if leaf not in dataset.train.labels]
+    assert f"Classes with no training rows: {', '.join(unseen)}." in dataset.note
+
+
+def test_large_offsets_lose_no_precision(load):
+    shifted = re.sub(r",(\d+),(\d\.0)", lambda m: f",{int(m[1]) + 10**12},{m[2]}", CLEAN)
+    assert np.allclose(load(shifted).test.inputs, load(CLEAN).test.inputs, atol=1e-4)
+
+
+SAME = {
+    "byte-order mark": ("\ufeff" + CLEAN, ""),
+    "Windows line ends": (CLEAN.replace("\n", "\r\n"), ""),
+    "no last line end": (CLEAN.strip(), ""),
+    "header case": (CLEAN.replace("patient,lineage,type", "PATIENT,Lineage,Type"), ""),
+    "spaces": (CLEAN.replace(",", " , ").replace("\n", " \n"), ""),
+    "quotes": (re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN), ""),
+    "empty rows": (
+        "\n" + CLEAN.replace("P3,", ",,,,\nP3,") + "\n" * 20,
+        " Empty rows skipped: 31.",
+    ),
+    "empty column": (CLEAN.replace("\n", ",\n"), " Empty columns skipped: 1."),
+}
+
+
+@pytest.mark.parametrize(("content", "remark"), SAME.values(), ids=SAME)
+def test_other_ways_to_save_a_table_give_the_same_result(load, content, remark):
+    clean, other = load(CLEAN), load(content)
+    assert other.taxonomy == clean.taxonomy
+    assert other.note == clean.note + remark
+    for expected, found in zip(splits(clean), splits(other), strict=True):
+        assert torch.equal(found.inputs, expected.inputs)
+        assert torch.equal(found.labels, expected.labels)
+        assert torch.equal(found.groups, expected.groups)
+
+
+REFUSED = {
+    "semicolons": (CLEAN.replace(",", ";"), "commas as its separator"),
+    "tabs": (CLEAN.replace(",", "\t"), "commas as its separator"),
+    "title": ("My cells,,,,\n" + CLEAN, "'My cells,,,,'.*no title"),
+    "Windows-1252": (CLEAN.encode("cp1252"), "not UTF-8"),
+    "UTF-16": (CLEAN.encode("utf-16"), "not UTF-8"),
+    "empty": ("", "is empty"),
+    "header only": (HEADER, "no rows"),
+    "missing column": (CLEAN.replace("type", "kind"), "no column 'type'"),
+    "repeated column": (CLEAN.replace("leaf", "type"), "2 columns called 'type'"),
+    "unnamed column": (CLEAN.replace(",row,", ",,"), "column 4 has values but no name"),
+    "no features": ("patient,lineage,type\na,b,c\n", "no columns left"),
+    "short row": (CLEAN + "P1,Tumor,,5\n", "row 102 has 4 values, but the header has 5"),
+    "long row": (CLEAN + "\nP1,Tumor,,5,1,5\n", "row 103 has 6 values"),
+    "open quote": (CLEAN + 'P1,"Tumor,,5,1\n', "unexpected end of data"),
+    "text feature": (CLEAN + "P1,Tumor,,5,n/a\n", "row 102 has 'n/a' in column 'leaf'"),
+    "infinity": (CLEAN + "P1,Tumor,,inf,1\n", "row 102 has 'inf' in column 'row'"),
+    "empty cell": (CLEAN + "P1,Tumor,,,1\n", "row 102 has no value in column 'row'"),
+    "no label": (CLEAN + "P1,,NA,5,1\n", "row 102 is missing a coarse label"),
+    "no group": (CLEAN + ",Tumor,,5,1\n", "row 102 is missing a group"),
+    "empty labels": (HEADER + "a,A,,1,1\nb,B,,1,1\n", "column 'type' has no values"),
+    "inner label": (CLEAN + "P1,Immune,,5,1\n", r"\('Immune',\) is the start of"),
+    "label case": (CLEAN + "P1,IMMUNE,B,5,1\n", r"'IMMUNE' \(row 102\) and 'Immune' \(row 2\)"),
+    "label accent": (CLEAN + "P1,Stroma,Fibre\u0301,5,1\n", r"row 102.*row 4\) differ only"),
+    "group spacing": (CLEAN + "P\xa01,Tumor,,5,1\n", r"groups 'P1' \(row 12\)"),
+    "one class": (HEADER + "a,A,B,1,1\n", "two classes are needed"),
+    "few groups": (CLEAN[: CLEAN.index("P3")], "has 3 groups"),
+}
+
+
+@pytest.mark.parametrize(("content", "cause"), REFUSED.values(), ids=REFUSED)
+def test_a_fault_gets_one_line_that_names_the_file_and_cause(load, content, cause):
+    with pytest.raises(data.DataError, match=rf"0\.csv: .*{cause}") as error:
+        load(content)
+    assert "\n" not in str(error.value)
+
+
+def test_too_few_rows_for_three_splits(load):
+    with pytest.raises(data.DataError, match="too few rows"):
+        load("type,x\nA,1\nB,2\n", labels=("type",), group=None)
+
+
+def test_a_file_edited_while_the_process_runs_is_read_again(tmp_path):
+    path = tmp_path / "cells.csv"
+    table = data.Table(path, ("lineage", "type"), "patient")
+    source = data.Source("table", tmp_path, tmp_path, table=table)
+    with pytest.raises(data.DataError, match=r"cells\.csv: No such file"):
+        data.load(source)
+    path.write_bytes(CLEAN.encode())
+    before = data.load(source)
+    assert data.load(source) is before
+    path.write_bytes(CLEAN.replace(",99,", ",990,").encode())
+    assert data.load(source).digest != before.digest
