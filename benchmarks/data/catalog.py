@@ -161,7 +161,7 @@ CATALOG = {
     "covertype": Entry(
         "Forest Covertype",
         "75 MB once unpacked",
-        "free to reuse with its credit",
+        "unlimited reuse, if the copyright notice is kept",
         "Jock A. Blackard and Colorado State University",
         ("covtype.data",),
         (

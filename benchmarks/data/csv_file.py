@@ -2,8 +2,10 @@
 
 import csv
 import sys
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress, islice
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from benchmarks.data.files import reading
 
 CELLS_PER_CHUNK = 50_000
 _strip = np.frompyfunc(str.strip, 1, 1)
+_compose = np.frompyfunc(partial(unicodedata.normalize, "NFC"), 1, 1)
 _intern = np.frompyfunc(sys.intern, 1, 1)
 
 
@@ -44,7 +47,7 @@ def _columns(records: Iterator[list[str]], text_columns: Sequence[str]) -> Colum
     last_row, header = next(filled, (0, []))
     if not header:
         raise ValueError("is empty")
-    header = [name.strip() for name in header]
+    header = [_compose(name.strip()) for name in header]
     text = [_find(name, header) for name in text_columns]
     if len(set(text)) < len(text):
         raise ValueError("a column is named twice among the labels and the group")
@@ -61,7 +64,7 @@ def _columns(records: Iterator[list[str]], text_columns: Sequence[str]) -> Colum
             column = unnamed[stray[0, 1]] + 1
             raise ValueError(f"column {column} has values but no name; name it or remove it")
         numbers = _numbers(cells[:, numeric], rows, number_names)
-        parts.append((rows, _intern(_strip(cells[:, text])), numbers))
+        parts.append((rows, _intern(_compose(_strip(cells[:, text]))), numbers))
     if not any(len(rows) for rows, _, _ in parts):
         raise ValueError("has a header but no rows")
     rows, names, numbers = map(np.concatenate, zip(*parts, strict=True))
@@ -72,7 +75,7 @@ def _columns(records: Iterator[list[str]], text_columns: Sequence[str]) -> Colum
 
 def _find(name: str, header: list[str]) -> int:
     """The column called `name`, in any case unless one has exactly that name."""
-    name = name.strip()
+    name = _compose(name.strip())
     found = [column for column, each in enumerate(header) if each == name] or [
         column for column, each in enumerate(header) if each.casefold() == name.casefold()
     ]

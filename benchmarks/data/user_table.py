@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.data.csv_file import Columns, read_columns
-from benchmarks.data.dataset import TEST, TRAIN, Rows, Source
+from benchmarks.data.dataset import TEST, TRAIN, DataError, Rows, Source
 from benchmarks.data.files import reading
 from benchmarks.data.sampling import quantiles
 from lam.taxonomy import Taxonomy
@@ -19,7 +19,9 @@ GROUP_DRAWS = 50
 
 def read(source: Source, files: list[Path]) -> Rows:
     table = source.table
-    assert table is not None
+    assert table is not None  # `load` has checked
+    if not table.labels:
+        raise DataError(f"{table.path}: name at least one label column")
     depth = len(table.labels)
     columns = read_columns(table.path, [*table.labels, *filter(None, [table.group])])
     with reading(table.path):

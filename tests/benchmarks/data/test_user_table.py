@@ -84,6 +84,7 @@ SAME = {
     "no last line end": (CLEAN.strip(), ""),
     "header case": (CLEAN.replace("patient,lineage,type", "PATIENT,Lineage,Type"), ""),
     "spaces": (CLEAN.replace(",", " , ").replace("\n", " \n"), ""),
+    "combining accent": (CLEAN.replace("é", "e\u0301", 3), ""),
     "quotes": (re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN), ""),
     "empty rows": (
         "\n" + CLEAN.replace("P3,", ",,,,\nP3,") + "\n" * 20,
@@ -127,7 +128,7 @@ REFUSED = {
     "empty labels": (HEADER + "a,A,,1,1\nb,B,,1,1\n", "column 'type' has no values"),
     "inner label": (CLEAN + "P1,Immune,,5,1\n", r"\('Immune',\) is the start of"),
     "label case": (CLEAN + "P1,IMMUNE,B,5,1\n", r"'IMMUNE' \(row 102\) and 'Immune' \(row 2\)"),
-    "label accent": (CLEAN + "P1,Stroma,Fibre\u0301,5,1\n", r"row 102.*row 4\) differ only"),
+    "label full stop": (CLEAN + "P1,Stroma,Fibré.,5,1\n", r"row 4.*row 102\) differ only"),
     "group spacing": (CLEAN + "P\xa01,Tumor,,5,1\n", r"groups 'P1' \(row 12\)"),
     "one class": (HEADER + "a,A,B,1,1\n", "two classes are needed"),
     "few groups": (CLEAN[: CLEAN.index("P3")], "has 3 groups"),
@@ -139,6 +140,14 @@ def test_a_fault_gets_one_line_that_names_the_file_and_cause(load, content, caus
     with pytest.raises(data.DataError, match=rf"0\.csv: .*{cause}") as error:
         load(content)
     assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"), [((), "at least one label"), (("type", "Patient"), "named twice")]
+)
+def test_a_bad_choice_of_columns(load, labels, cause):
+    with pytest.raises(data.DataError, match=cause):
+        load(CLEAN, labels)
 
 
 def test_too_few_rows_for_three_splits(load):
