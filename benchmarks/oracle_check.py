@@ -24,6 +24,7 @@ from lam.oracle import solve_lp
 
 TOLERANCE = 1e-7
 
+SMALL, LARGE, PER_CLASS = KINDS = ("alpha <= 1/2", "alpha > 1/2", "one alpha per class")
 # Their number is not a multiple of 3, so each meets all three kinds of α in turn.
 CLASSES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 20, 40, 127, 200, 1258)
 # The ends of the range, and the points where the number of classes in play changes.
@@ -62,13 +63,13 @@ def seeded_games(count: int, seed: int = 0) -> Iterator[tuple[Tensor, Alpha]]:
     some have ties or masked classes.
     """
     rng = np.random.default_rng(seed)
-    for classes, draw_alpha in zip(cycle(CLASSES), cycle((_small, _large, _per_class))):
+    for classes, kind in zip(cycle(CLASSES), cycle(KINDS)):
         if count <= 0:
             return
         # A few batches are large, because those find their top scores by another route.
         rows = min(count, 2 if classes > 200 else 600 if rng.random() < 0.05 else 24)
         count -= rows
-        yield torch.from_numpy(_draw_scores(rng, rows, classes)), draw_alpha(rng, classes)
+        yield torch.from_numpy(_draw_scores(rng, rows, classes)), _draw_alpha(rng, kind, classes)
 
 
 def robust_risk_lp(risks: Array, shares: Array, alpha: Array) -> Tensor:
@@ -135,8 +136,8 @@ def main(
 
 def _kind(alpha: Alpha) -> str:
     if isinstance(alpha, Tensor):
-        return "one alpha per class"
-    return "alpha <= 1/2" if alpha <= 0.5 else "alpha > 1/2"
+        return PER_CLASS
+    return SMALL if alpha <= 0.5 else LARGE
 
 
 def _worst(gaps: Tensor) -> float:
@@ -157,20 +158,15 @@ def _draw_scores(rng: np.random.Generator, rows: int, classes: int) -> NDArray:
     return np.where(masked, -np.inf, scores)
 
 
-def _small(rng: np.random.Generator, classes: int) -> float:
-    return float(rng.choice(SMALL_ALPHAS) if rng.random() < 0.6 else rng.uniform(0.01, 0.5))
-
-
-def _large(rng: np.random.Generator, classes: int) -> float:
-    return float(rng.choice(LARGE_ALPHAS) if rng.random() < 0.6 else rng.uniform(0.5, 0.99))
-
-
-def _per_class(rng: np.random.Generator, classes: int) -> Tensor:
-    """Costs that are all different, or drawn from one, two or many of the special values."""
-    if rng.random() < 0.5:
-        return torch.from_numpy(rng.uniform(0.01, 0.99, classes))
-    values = rng.choice(SMALL_ALPHAS + LARGE_ALPHAS, rng.choice([1, 2, 10]))
-    return torch.from_numpy(rng.choice(values, classes))
+def _draw_alpha(rng: np.random.Generator, kind: str, classes: int) -> Alpha:
+    """Half of the draws are uniform, and half come from the special values."""
+    uniform = rng.random() < 0.5
+    if kind == SMALL:
+        return float(rng.uniform(0.01, 0.5) if uniform else rng.choice(SMALL_ALPHAS))
+    if kind == LARGE:
+        return float(rng.uniform(0.5, 0.99) if uniform else rng.choice(LARGE_ALPHAS))
+    few = rng.choice(SMALL_ALPHAS + LARGE_ALPHAS, rng.choice([1, 2, 10]))
+    return torch.tensor(rng.uniform(0.01, 0.99, classes) if uniform else rng.choice(few, classes))
 
 
 if __name__ == "__main__":

@@ -79,10 +79,9 @@ def decide(scores: Array, alpha: Array) -> Tensor:
 
 def _decide(shifted: Tensor, alpha: float | Tensor) -> Tensor:
     if isinstance(alpha, float):
-        choice = shifted.max(-1).indices
         abstains = one_alpha.abstains(shifted, one_alpha.max_support(alpha))
-    else:
-        predictor = solve_game(shifted.double(), alpha).predictor
-        weight, choice = predictor[..., :-1].max(-1)
-        abstains = predictor[..., -1] > weight + class_alphas.TOLERANCE
-    return choice.masked_fill_(abstains, shifted.shape[-1])
+        return shifted.max(-1).indices.masked_fill_(abstains, shifted.shape[-1])
+    predictor = solve_game(shifted.double(), alpha).predictor
+    # Entries within rounding of the largest tie with it, and abstaining comes last.
+    best = predictor.amax(-1, keepdim=True) - class_alphas.TOLERANCE
+    return predictor.ge_(best).max(-1).indices

@@ -38,7 +38,8 @@ def abstains(scores: Tensor, support: int) -> Tensor:
         return scores.new_zeros(scores.shape[:-1], dtype=torch.bool)
     top = _largest(scores, support + 1)
     leads = top[..., :-1] - top[..., -1:]
-    return leads.sum(-1) + leads[..., 0] < 1
+    # Unlike sum, cumsum adds in one order whatever the layout, so the batch cannot tip a tie.
+    return leads.cumsum(-1)[..., -1] + leads[..., 0] < 1
 
 
 def _theorem_1(scores: Tensor, alpha: float | Tensor) -> tuple[Tensor, Tensor]:

@@ -67,4 +67,4 @@ def _solve_block(scores: NDArray, costs: NDArray) -> tuple[NDArray, NDArray, NDA
     )
     if h.value is None or v.value is None or problem.status != cp.OPTIMAL:
         raise RuntimeError(f"HiGHS did not solve the game: its status is {problem.status}")
-    return (f * h.value).sum(1) + (v.value + top)[:, 0], h.value, actions.dual_value
+    return (f * h.value).sum(1) + (v.value + top)[:, 0], np.asarray(h.value), actions.dual_value
