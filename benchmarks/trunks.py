@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from benchmarks.augmentation import AUGMENTATIONS
+from benchmarks.weights import stored_weights
 
 _IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -83,7 +84,8 @@ def _vgg16() -> tuple[nn.Module, int]:
 def _timm(name: str, pretrained: bool) -> tuple[nn.Module, int]:
     import timm  # Here, since it takes seconds to load.
 
-    body = timm.create_model(name, pretrained=pretrained, num_classes=0)
+    overlay = {"file": stored_weights(name)} if pretrained else None
+    body = timm.create_model(name, pretrained, pretrained_cfg_overlay=overlay, num_classes=0)
     return body, body.num_features
 
 

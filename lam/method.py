@@ -57,12 +57,27 @@ class Method:
         """The node (rows,) for each row. It may not depend on the other rows."""
         return scores[0][:, : self.taxonomy.n_leaves].argmax(1)
 
+    def checked_predict(self, scores: list[Tensor]) -> Tensor:
+        """`predict`, refusing anything but one node of the taxonomy for each row."""
+        nodes, rows = torch.as_tensor(self.predict(scores)), len(scores[0])
+        if nodes.shape != (rows,) or nodes.is_floating_point() or nodes.dtype == torch.bool:
+            raise ValueError(
+                f"predict must return one whole number for each of its {rows} rows, but returned "
+                f"{nodes.dtype} of shape {tuple(nodes.shape)}"
+            )
+        if (outside := (nodes < 0) | (nodes > self.taxonomy.root)).any():
+            raise ValueError(
+                f"predict returned node {int(nodes[outside][0])}, which is out of range: this "
+                f"taxonomy's nodes are 0 to {self.taxonomy.root}"
+            )
+        return nodes.long()
+
     def choose(self, candidates: list[Candidates], leaves: Tensor) -> list[int]:
         """Pick a model for each layer: here, the one setting whose fitted rule does best."""
         models = range(len(candidates[0].settings))
 
         def judge(model: int) -> float:
-            nodes = self.predict(self._adopt(candidates, [model] * len(candidates), leaves))
+            nodes = self.checked_predict(self._adopt(candidates, [model] * len(candidates), leaves))
             if self.selects_by == "cost":
                 return float(self.costs(nodes, leaves).mean())
             return float(self.class_risks(nodes, leaves).max())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -27,23 +28,24 @@ class Network(nn.Module):
             each.bias.data[:, None].repeat(models, 1, 1) for each in layers
         )
 
-    def forward(self, inputs: Tensor, models: slice = slice(None)) -> Tensor:
+    def forward(self, inputs: Tensor) -> Tensor:
         """Scores (models, rows, outputs).
 
         In memory the rows come last: the first layer of all models is then one matrix product,
         and a reduction over a few classes runs along whole vectors of rows.
         """
-        hidden = None
-        for weight, bias in zip(self.weights, self.biases, strict=True):
-            if models != slice(None):
-                weight, bias = weight[models], bias[models]
-            if hidden is None:
-                hidden = torch.addmm(bias.flatten(0, 1), weight.flatten(0, 1), self.trunk(inputs).T)
-                hidden = hidden.unflatten(0, weight.shape[:2])
-            else:
-                hidden = torch.baddbmm(bias, weight, hidden.relu())
-        assert hidden is not None
+        (weight, bias), *deeper = zip(self.weights, self.biases, strict=True)
+        hidden = torch.addmm(bias.flatten(0, 1), weight.flatten(0, 1), self.trunk(inputs).T)
+        hidden = hidden.unflatten(0, weight.shape[:2])
+        for weight, bias in deeper:
+            hidden = torch.baddbmm(bias, weight, hidden.relu())
         return hidden.mT
+
+    def keep(self, models: Sequence[int]) -> Self:
+        """Drop every other model from the stack."""
+        for parameter in *self.weights, *self.biases:
+            parameter.data = parameter.data[list(models)]
+        return self
 
     @torch.no_grad()
     def start_from(self, other: "Network", model: int, head_scales: Tensor | None) -> None:
@@ -68,10 +70,8 @@ def head_scales(settings: Sequence[Setting], temperature: float) -> Tensor:
 
 
 @torch.no_grad()
-def infer(
-    module: nn.Module, inputs: Tensor, device: torch.device | str, **options: slice
-) -> Tensor:
+def infer(module: nn.Module, inputs: Tensor, device: torch.device | str) -> Tensor:
     """Run a network, or a trunk, over any number of rows in batches. The result is on the CPU."""
     module.to(device).eval()
-    batch = 2048 if inputs.ndim == 2 else max(1, 2**19 // inputs.shape[-1] ** 2)
-    return torch.cat([module(rows.to(device), **options).cpu() for rows in inputs.split(batch)], -2)
+    batch = 1024 if inputs.ndim == 2 else max(1, 2**19 // inputs.shape[-1] ** 2)
+    return torch.cat([module(rows.to(device)).cpu() for rows in inputs.split(batch)], -2)

@@ -83,13 +83,16 @@ class CrossEntropy(Objective):
         return cross_entropy(scores, target)
 
 
-def middle_first(values: Sequence[float]) -> list[float]:
-    """Order values from the middle outwards, so that a tie never goes to the edge of a grid."""
-    middle = (len(values) - 1) / 2
-    return [values[i] for i in sorted(range(len(values)), key=lambda i: abs(i - middle))]
+def expand(grid: Grid, points: int | None = None) -> list[Setting]:
+    """Every combination of a grid's values, or of the middle `points` of each.
 
+    The first name varies slowest. Values come from the middle outwards, so that a tie between
+    settings never goes to the edge of the grid.
+    """
 
-def expand(grid: Mapping[str, Sequence[Any]]) -> list[Setting]:
-    """Every combination of a grid's values. The first name varies slowest."""
+    def middle_first(values: Sequence[float]) -> list[float]:
+        order = sorted(range(len(values)), key=lambda i: abs(i - (len(values) - 1) / 2))
+        return [values[i] for i in order[:points]]
+
     combinations = product(*map(middle_first, grid.values()))
     return [dict(zip(grid, values, strict=True)) for values in combinations]

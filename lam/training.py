@@ -31,6 +31,11 @@ class Schedule:
     min_steps: int = 0
     max_steps: int | None = None
 
+    def __post_init__(self) -> None:
+        for name in "epochs", "batch", "halve_every", "max_steps":
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise ValueError(f"{name} must be at least 1, got {value}")
+
     def steps_per_epoch(self, rows: int) -> int:
         """Whole batches only: the rows left over differ from one epoch to the next."""
         return max(1, rows // self.batch)

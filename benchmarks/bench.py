@@ -1,0 +1,88 @@
+"""What an experiment works with: it names entries, and gets their outcomes over all seeds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from benchmarks.data import Dataset, load
+from benchmarks.metrics import Tally
+from benchmarks.plan import Plan
+from benchmarks.profile import Profile
+from benchmarks.runner import Runner
+from benchmarks.tasks import Task, recipe_name
+from benchmarks.trial import Trial
+from benchmarks.unit import Unit
+from lam.method import Method
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A method on a task. `leaves_only` and `matched` are as in `Trial`."""
+
+    task: str
+    method: type[Method]
+    alpha: float | None = None
+    leaves_only: bool = False
+    matched: bool = False
+    imbalance: float | None = None
+
+    @property
+    def name(self) -> str:
+        """A method that has read test labels says so in its name."""
+        return self.method.name + ("-matched" if self.matched else "")
+
+
+class Bench:
+    def __init__(self, profile: Profile, tasks: dict[str, Task], runner: Runner) -> None:
+        self.profile, self.tasks, self.runner = profile, tasks, runner
+        self.cache, self.seeds = runner.cache, range(profile.seeds)
+        self.plan, self.tally = cache(self._plan), cache(self._tally)
+        self.used: dict[Unit, None] = {}  # Every unit asked for, for the record of time spent.
+
+    def data(self, task: str) -> Dataset:
+        return load(self.tasks[task].source)
+
+    def trials(self, entry: Entry, seeds: Sequence[int] | None = None) -> tuple[Trial, ...]:
+        """An entry's trial for each seed, not yet run."""
+        plans = (self.plan(entry.task, seed, entry.imbalance) for seed in seeds or self.seeds)
+        how = entry.method, entry.alpha, entry.leaves_only, entry.matched
+        return tuple(plan.trial(*how) for plan in plans)
+
+    def prepare(self, entries: Sequence[Entry]) -> None:
+        """Train for many entries at once, so that every worker has something to do."""
+        if self.profile.tune_once:
+            self.runner.attempt(trial for entry in entries for trial in self.trials(entry, [0]))
+            self.plan.cache_clear()  # Later seeds' plans change once the first seed has chosen.
+        # Task by task and seed by seed, since a worker keeps its latest arrays in memory.
+        tasks = dict.fromkeys(entry.task for entry in entries)
+        self.runner.attempt(
+            self.trials(entry, [seed])[0]
+            for task in tasks
+            for seed in self.seeds
+            for entry in entries
+            if entry.task == task
+        )
+
+    def require(self, units: Iterable[Unit]) -> None:
+        """Have these units in the cache, or raise the reason why not."""
+        units = list(units)
+        self.runner.require(units)
+        self.used |= dict.fromkeys(units)
+
+    def outcome(self, entry: Entry, split: str = "test") -> Tally:
+        trials = self.trials(entry)
+        self.require(trials)
+        return self.tally(trials, split)
+
+    def _tally(self, trials: tuple[Trial, ...], split: str) -> Tally:
+        """The counts of finished trials, one per seed."""
+        predictions = [trial.result(self.cache).tensors[split] for trial in trials]
+        rows = [getattr(trial.data, split) for trial in trials]
+        return Tally(trials[0].taxonomy, rows, predictions)
+
+    def _plan(self, task: str, seed: int, imbalance: float | None = None) -> Plan:
+        source, recipe = self.tasks[task].source, self.tasks[task].recipe
+        if source.name == "power":
+            source = replace(source, seed=seed, imbalance=imbalance or source.imbalance)
+        first = self.plan(task, 0, imbalance) if seed and self.profile.tune_once else None
+        return Plan(recipe_name(task), source, seed, recipe, self.profile, self.cache, first)

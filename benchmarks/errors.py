@@ -1,0 +1,33 @@
+"""Errors that a user should read as one line."""
+
+import traceback
+from pathlib import Path
+
+from benchmarks.data import DataError
+
+_ROOT = Path(__file__).resolve().parent.parent
+
+
+class InputError(ValueError):
+    """The user asked for something that cannot be done."""
+
+
+class UnitError(RuntimeError):
+    """A unit of work failed. The message says which, and why."""
+
+
+def explain(error: BaseException) -> str:
+    """One line for any error. If a method's own code raised it, it says where."""
+    message = " ".join(str(error).split())
+    if isinstance(error, InputError | UnitError | DataError | FloatingPointError):
+        return message
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_method(frame)]
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {message}{place}"
+
+
+def _is_method(frame: traceback.FrameSummary) -> bool:
+    path = Path(frame.filename)
+    libraries = [Path(traceback.__file__).parent, _ROOT / "lam", _ROOT / "benchmarks"]
+    installed = {"site-packages", "dist-packages"} & set(path.parts)
+    return path.suffix == ".py" and not installed and not any(map(path.is_relative_to, libraries))
