@@ -48,7 +48,7 @@ def as_scores(values: Array) -> Tensor:
 def finite_top(scores: Tensor) -> Tensor:
     """Each row's maximum (..., 1), or a ValueError that names a row where it is not finite."""
     top = scores.amax(-1, keepdim=True)
-    # The same as isfinite().all(), in a quarter of the time.
+    # x − x is NaN unless x is finite, and this avoids the slow boolean kernels of isfinite.
     if (top - top).sum().isnan():
         row = int(top.isfinite().byte().argmin())
         bad = top.flatten()[row]

@@ -15,7 +15,7 @@ from torch import Tensor
 # Slopes and gains below this are float64 rounding. A level line counts as falling, which makes
 # the solution the one with the largest λ, as it is with one α.
 TOLERANCE = 1e-12
-# Far beyond need: the rounds grow as the logarithm of the number of classes within reach.
+# Far beyond need: random games take up to about 10 rounds with 10 classes, and 25 with 8,142.
 MAX_ROUNDS = 200
 
 

@@ -70,7 +70,7 @@ def value_loss(scores: Tensor, target: Tensor, value: Tensor, adversary: Tensor)
 class _GameLoss(torch.autograd.Function):
     """Reduces `solved` = (V − f_y, h, y), and gives `scores` the gradient h − onehot(y).
 
-    The reduction is done here since a graph node for it slows a small batch by a tenth.
+    The reduction is done here to save a graph node: on a small batch, calls are the whole cost.
     """
 
     @staticmethod

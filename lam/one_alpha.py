@@ -71,14 +71,17 @@ def _any_alpha(scores: Tensor, alpha: float | Tensor, support: int) -> tuple[Ten
     level = top.cumsum(-1).sub_(1).div_(ranks).amax(-1, keepdim=True)
     if top.shape[-1] > support:
         level.clamp_min_(top[..., -1:])
-    abstain = (1 - top.sub_(level).relu_().sum(-1, keepdim=True)).relu_()
+    predict = top.sub_(level).relu_()
+    abstain = (1 - predict.sum(-1, keepdim=True)).relu_()
 
-    above = torch.gt(scores, level, out=torch.empty_like(scores))
-    at = scores.eq_(level)
-    n_above, n_at = above.sum(-1, keepdim=True), at.sum(-1, keepdim=True)
-    # 1/m is below 1 − α just when m > M, so this covers both cases.
+    # 1 above the level, 0 at it and -1 below it: two masks in the memory of one.
+    side = scores.sub_(level).sign_()
+    n_above = predict.ceil_().sum(-1, keepdim=True)
+    n_at = side.sum(-1, keepdim=True).sub_(n_above, alpha=2).add_(side.shape[-1])
+    # 1/m is at most 1 − α just when m > M, so this covers both cases.
     weight = (n_above + n_at).reciprocal_().clamp_min_(1 - alpha)
-    at.mul_((1 - n_above * weight).div_(n_at.clamp_min_(1))).addcmul_(above, weight)
+    rest = (1 - n_above * weight).div_(n_at.clamp_min_(1))
+    side.add_(rest).relu_().clamp_max_(weight)
     return level.add_(1).sub_(abstain * weight), abstain
 
 

@@ -12,7 +12,7 @@ from scipy import sparse
 from lam.arrays import Array, as_scores, as_tensor, finite_top
 from lam.game import Solution
 
-# Rows share one LP until it has about this many variables. That is 4 to 100 times faster per row
+# Rows share one LP until it has about this many variables. That is 3 to 100 times faster per row
 # than an LP each, and larger blocks gain little.
 BLOCK_VARIABLES = 16_000
 

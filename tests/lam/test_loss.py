@@ -93,6 +93,7 @@ def test_only_a_broken_row_gives_nan(alpha, rows):
     scores[3, 1:], target[3] = -torch.inf, 0
     losses, gradient = with_gradient(abstention_loss, scores, target, alpha, "none")
     assert losses[:3].isnan().all()
+    assert gradient[:3].isnan().any(-1).all()
     assert losses[3] == 0
     assert not gradient[3].any()
     assert_close(losses[4:], abstention_loss(scores[4:], target[4:], alpha, "none"))
