@@ -13,7 +13,7 @@ class BiasTuning(Calibrated, ClassWeighting):
     label = "Bias tuning"
 
     def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
-        """Raise the classes that err more than the rest, in shrinking steps; keep the best round."""
+        """Raise the classes that err more than the rest, in shrinking steps. Keep the best."""
         super().fit(scores, leaves)
         seen = leaves.bincount(minlength=self.taxonomy.n_leaves) > 0
         self.offsets = torch.zeros(self.taxonomy.n_leaves)

@@ -36,7 +36,8 @@ class Bench:
     def __init__(self, profile: Profile, tasks: dict[str, Task], runner: Runner) -> None:
         self.profile, self.tasks, self.runner = profile, tasks, runner
         self.cache, self.seeds = runner.cache, range(profile.seeds)
-        self.plan, self.tally = cache(self._plan), cache(self._tally)
+        self._plans, self.tally = cache(self._plan), cache(self._tally)
+        self._trial = cache(Plan.trial)
         self.used: dict[Unit, None] = {}  # Every unit asked for, for the record of time spent.
 
     def data(self, task: str) -> Dataset:
@@ -46,22 +47,25 @@ class Bench:
         """An entry's trial for each seed, not yet run."""
         plans = (self.plan(entry.task, seed, entry.imbalance) for seed in seeds or self.seeds)
         how = entry.method, entry.alpha, entry.leaves_only, entry.matched
-        return tuple(plan.trial(*how) for plan in plans)
+        return tuple(self._trial(plan, *how) for plan in plans)
 
-    def prepare(self, entries: Sequence[Entry]) -> None:
+    def units(self, entries: Sequence[Entry]) -> list[Unit]:
+        """All trials: task by task and seed by seed, since a worker keeps its latest arrays."""
+        tasks = list(dict.fromkeys(entry.task for entry in entries))
+        trials = [(entry.task, trial) for entry in entries for trial in self.trials(entry)]
+        trials.sort(key=lambda pair: (tasks.index(pair[0]), pair[1].seed))
+        return [trial for _, trial in trials]
+
+    def prepare(self, entries: Sequence[Entry], others: Sequence[Unit] = ()) -> None:
         """Train for many entries at once, so that every worker has something to do."""
         if self.profile.tune_once:
-            self.runner.attempt(trial for entry in entries for trial in self.trials(entry, [0]))
-            self.plan.cache_clear()  # Later seeds' plans change once the first seed has chosen.
-        # Task by task and seed by seed, since a worker keeps its latest arrays in memory.
-        tasks = dict.fromkeys(entry.task for entry in entries)
-        self.runner.attempt(
-            self.trials(entry, [seed])[0]
-            for task in tasks
-            for seed in self.seeds
-            for entry in entries
-            if entry.task == task
-        )
+            first = [trial for entry in entries for trial in self.trials(entry, [0])]
+            self.runner.attempt([*first, *others])
+            self._plans.cache_clear()  # Later seeds' plans change once the first seed has chosen.
+        self.runner.attempt([*self.units(entries), *others])
+
+    def plan(self, task: str, seed: int, imbalance: float | None = None) -> Plan:
+        return self._plans(task, seed, imbalance)
 
     def require(self, units: Iterable[Unit]) -> None:
         """Have these units in the cache, or raise the reason why not."""
@@ -80,7 +84,7 @@ class Bench:
         rows = [getattr(trial.data, split) for trial in trials]
         return Tally(trials[0].taxonomy, rows, predictions)
 
-    def _plan(self, task: str, seed: int, imbalance: float | None = None) -> Plan:
+    def _plan(self, task: str, seed: int, imbalance: float | None) -> Plan:
         source, recipe = self.tasks[task].source, self.tasks[task].recipe
         if source.name == "power":
             source = replace(source, seed=seed, imbalance=imbalance or source.imbalance)

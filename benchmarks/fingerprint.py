@@ -57,7 +57,7 @@ def _own_files(name: str) -> list[Path]:
         files = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py")]
         return [file for file in files if file.is_file()][:1]
     spec = find_spec(top)
-    folders = [Path(each) for each in spec and spec.submodule_search_locations or ()]
+    folders = [Path(each) for each in (spec and spec.submodule_search_locations) or ()]
     files = [Path(spec.origin)] if spec and spec.origin else []
     if any({"site-packages", "dist-packages"} & set(each.parts) for each in files + folders):
         return []

@@ -17,7 +17,7 @@ class Interval(NamedTuple):
 
 
 def level_for(metric: str) -> float:
-    return WORST_CLASS_LEVEL if metric == "worst_class_risk" else LEVEL
+    return WORST_CLASS_LEVEL if metric.endswith("worst_class_risk") else LEVEL
 
 
 def interval(samples: np.ndarray, level: float = LEVEL) -> Interval:
@@ -27,6 +27,7 @@ def interval(samples: np.ndarray, level: float = LEVEL) -> Interval:
     Welch and Satterthwaite's. One seed leaves out A, and an exact value, with no groups, B.
     With just one group nothing is known of B, and the bounds are NaN.
     """
+    samples = np.atleast_2d(samples)
     values, without = samples[:, 0], samples[:, 1:].mean(0)
     seeds, groups, mean = len(values), len(without), float(values.mean())
     parts = []  # Each variance and its degrees of freedom.

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from importlib.resources import files
 from typing import Annotated, Any, Literal, Self
@@ -109,13 +110,13 @@ class Profile(_Strict):
     recipes: dict[str, Recipe]
 
 
-def load_profile(name: str, changes: list[str] | None = None) -> Profile:
+def load_profile(name: str, changes: Sequence[str] = ()) -> Profile:
     """A named profile, with changes of the form `dotted.key=value`, the value as in TOML."""
     if name not in PROFILES:
         raise unknown("profile", name, PROFILES)
     settings = _read(name) | {"name": name}
     tasks = set(settings["recipes"])
-    for change in changes or []:
+    for change in changes:
         settings = _merge(settings, _parse(change))
     if strange := set(settings["recipes"]) - tasks:
         raise unknown("recipe", strange.pop(), sorted(tasks))

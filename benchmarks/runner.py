@@ -1,5 +1,6 @@
 """Brings units into the cache: parents first, each once, and a failure stops only its heirs."""
 
+import math
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from graphlib import TopologicalSorter
@@ -27,6 +28,14 @@ class Runner:
         if unit not in self._notes and (result := self.cache.read(unit.key)):
             self._notes[unit] = result.notes
         return self._notes.get(unit)
+
+    def seconds(self, unit: Unit) -> float:
+        """How long a unit took when it was computed. NaN if it has since left the cache."""
+        return (self.notes(unit) or {}).get("seconds", math.nan)
+
+    def devices(self) -> list[str]:
+        """What the units looked at so far were computed on."""
+        return sorted({notes["device"] for notes in self._notes.values()})
 
     def missing(self, units: Iterable[Unit]) -> list[Unit]:
         """What must be computed to have these units, parents first."""

@@ -2,24 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
-from benchmarks.data import Source, Table, how_to_get, is_present, obtain
+from benchmarks.data import Source, how_to_get, is_present, obtain
 from benchmarks.errors import InputError
+from benchmarks.options import DataOptions
 from benchmarks.profile import Profile, Recipe, load_profile
 from benchmarks.trunks import is_pretrained
 from benchmarks.weights import obtain_weights
-
-
-@dataclass(frozen=True)
-class DataOptions:
-    """`birds` is `aves`, `cub`, or None for iNaturalist if it is on disk and otherwise CUB."""
-
-    data_dir: Path
-    cache_dir: Path
-    download: bool = True
-    birds: str | None = None
-    table: Table | None = None
 
 
 @dataclass(frozen=True)
@@ -55,7 +44,7 @@ def resolve_tasks(names: Iterable[str], profile: Profile, options: DataOptions) 
     tasks = {}
     for name, dataset in datasets.items():
         recipe = profile.recipes[recipe_name(name)]
-        missing = f"{absent[dataset]} {how_to_get(dataset)}" if dataset in absent else ""
+        missing = f"{absent[dataset]}. {how_to_get(dataset)}" if dataset in absent else ""
         if not missing and recipe.trunk and is_pretrained(recipe.trunk):
             missing = obtain_weights(recipe.trunk) or ""
         if missing and profile.stand_ins == "never":

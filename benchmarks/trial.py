@@ -72,8 +72,13 @@ class Trial(Unit):
                 gaps = (accuracies - wanted).abs().round(decimals=12)
                 method.multiplier = float(multipliers[gaps.argmin()])
             nodes = {split: predict(method, each) for split, each in scores.items()}
+        rule = {name: value for name, value in vars(method).items() if isinstance(value, float)}
+        rule.pop("alpha", None)
         narrow = torch.uint8 if self.taxonomy.n_nodes <= 256 else torch.int32
-        return Result({split: each.to(narrow) for split, each in nodes.items()}, {"picks": picks})
+        return Result(
+            {split: each.to(narrow) for split, each in nodes.items()},
+            {"picks": picks, "rule": rule},
+        )
 
 
 def predict(method: Method, scores: list[Tensor]) -> Tensor:

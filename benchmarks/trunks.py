@@ -47,6 +47,11 @@ def _has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
+class _Residual(nn.Sequential):
+    def forward(self, input: Tensor) -> Tensor:
+        return input + super().forward(input)
+
+
 def _cnn() -> tuple[nn.Module, int]:
     """A small network for a CPU. It strides at once and pools before it normalises, since
     passes over full-size activations would cost more than the convolutions."""
@@ -60,9 +65,10 @@ def _cnn() -> tuple[nn.Module, int]:
     body = nn.Sequential(
         block(nn.Conv2d(3, 32, 4, stride=2, padding=1, bias=False), width=32),
         block(conv(32, 64), nn.MaxPool2d(2), width=64),
+        block(conv(64, 64), width=64),
         block(conv(64, 128), nn.MaxPool2d(2), width=128),
-        block(conv(128, 128), width=128),
-        nn.AdaptiveAvgPool2d(1),
+        _Residual(block(conv(128, 128), width=128)),
+        nn.MaxPool2d(4),
         nn.Flatten(),
     )
     return body, 128

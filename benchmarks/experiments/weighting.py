@@ -1,0 +1,100 @@
+"""The label-CVaR slides' three experiments."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.optimize import brentq, isotonic_regression
+
+from baselines.label_cvar import Balanced, LCVaR, LHCVaR, Standard
+from benchmarks.bench import Bench, Entry
+from benchmarks.data import threshold_risks
+from benchmarks.experiments.experiment import Experiment
+from benchmarks.records import Findings
+
+_METHODS = Standard, Balanced, LCVaR, LHCVaR
+
+
+class Tradeoff(Experiment):
+    id = "cvar-tradeoff"
+    title = "Trained for one weighting, judged by another"
+    caption = (
+        "On the synthetic task at p = 0.9, the excess risk of a plug-in classifier for one class "
+        "weighting under the other: the exact irreducible error, and the estimation error over 100 "
+        "draws of each size. P(Y = 1 | x) is estimated by isotonic regression."
+    )
+    tasks = ("power",)
+
+    def measure(self, bench: Bench, findings: Findings) -> None:
+        p, data = 0.9, bench.data("power")
+        exponent, shares = p / (1 - p), np.array([p, 1 - p])
+        weights = {"standard": shares, "balanced": np.array([0.5, 0.5])}
+        # The Bayes rule for weights w predicts 1 where P(Y = 1 | x) is above q₀/(q₀+q₁), q = w/p.
+        cuts = {name: (w / shares)[0] / (w / shares).sum() for name, w in weights.items()}
+        for trained, judged in ("standard", "balanced"), ("balanced", "standard"):
+            best, limit = (cuts[name] ** (1 / exponent) for name in (judged, trained))
+            least, reached = weights[judged] @ np.stack(threshold_risks(np.r_[best, limit], p))
+            keys = {"method": trained, "imbalance": p}
+            findings.add("irreducible_error", reached - least, data, **keys)
+            for rows in 30, 100, 300, 1000, 3000, 10_000:
+                found = [_plug_in(rows, draw, exponent, cuts[trained]) for draw in range(100)]
+                risks = weights[judged] @ np.stack(threshold_risks(np.array(found), p))
+                findings.add("estimation_error", np.c_[risks - reached], data, rows=rows, **keys)
+
+
+def _plug_in(rows: int, draw: int, exponent: float, cut: float) -> float:
+    """The x above which an isotonic estimate of P(Y = 1 | x), from one draw, exceeds `cut`."""
+    random = np.random.default_rng([rows, draw])
+    x = np.sort(random.random(rows))
+    below = (isotonic_regression(random.random(rows) < x**exponent).x <= cut).sum()
+    return float(np.r_[0, x, 1][below : below + 2].mean())
+
+
+class Synthetic(Experiment):
+    id = "cvar-synthetic"
+    title = "Class weightings under growing imbalance"
+    caption = (
+        "Test risks of a linear model on the synthetic task against the majority's share p: the "
+        "majority class, the minority class, and the worse one beside the exact minimax risk."
+    )
+    tasks = ("power",)
+    metrics = ("class_risk",)
+
+    def entries(self, bench: Bench) -> Iterator[Entry]:
+        for p in bench.profile.imbalances:
+            yield from (Entry("power", method, imbalance=p) for method in _METHODS)
+
+    def measure(self, bench: Bench, findings: Findings) -> None:
+        super().measure(bench, findings)
+        for p in bench.profile.imbalances:
+            findings.add("minimax_risk", minimax_risk(p), bench.data("power"), imbalance=p)
+
+
+def minimax_risk(p: float) -> float:
+    """The least worst-class risk on the synthetic task: that where the two risks are equal."""
+    threshold = brentq(lambda t: np.subtract(*threshold_risks(t, p)), 0, 1)
+    return float(threshold_risks(threshold, p)[0])
+
+
+class Covertype(Experiment):
+    id = "cvar-covertype"
+    title = "Class weightings on Covertype"
+    caption = (
+        "Class risks of a linear model, on the validation and the test split. The slides' "
+        "worst-class values are marked on the validation split, where they appear to be measured."
+    )
+    tasks = ("covertype-linear",)
+    metrics = ("class_risk",)
+
+    def entries(self, bench: Bench) -> Iterator[Entry]:
+        yield from (Entry("covertype-linear", method) for method in _METHODS)
+
+    def measure(self, bench: Bench, findings: Findings) -> None:
+        super().measure(bench, findings)
+        data = bench.data("covertype-linear")
+        findings.details = {
+            "published": {"balanced": 0.5333, "lcvar": 0.5037, "lhcvar": 0.4907},
+            "class_sizes": {
+                split: getattr(data, split).labels.bincount().tolist()
+                for split in ("train", "validation")
+            },
+        }

@@ -1,0 +1,93 @@
+"""A run's findings as the CSV and JSON files of a report."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from benchmarks.claims import CLAIMS
+from benchmarks.errata import errata
+from benchmarks.intervals import interval, level_for
+from benchmarks.records import KEYS, Record
+from benchmarks.report.provenance import provenance
+from benchmarks.run import Run
+from benchmarks.verdicts import Claim, verdict
+
+_SETTINGS = (
+    *("experiment", "dataset", "method", "alpha", "imbalance", "seed", "layer"),
+    *("setting", "value", "grid", "edge", "candidates"),
+)
+
+
+def write_tables(run: Run, folder: Path) -> None:
+    """Write all that figures and pages are drawn from. Timings are kept apart from results, which
+    are the same on every run."""
+    outcomes = run.outcomes
+    records = [(name, each) for name in outcomes for each in outcomes[name].findings.records]
+    timings = [pair for pair in records if pair[1].keys["metric"].startswith("seconds")]
+    results = [pair for pair in records if not pair[1].keys["metric"].startswith("seconds")]
+    by_seed = (row for pair in results for row in _by_seed(*pair))
+    _write_csv(folder / "results.csv", by_seed, ("experiment", *KEYS, "seed", "value"))
+    for name, pairs in ("summary.csv", results), ("timings.csv", timings):
+        columns = ("experiment", *KEYS, "mean", "low", "high")
+        _write_csv(folder / name, (_summary(*pair) for pair in pairs), columns)
+    settings = (
+        row | {"experiment": name} for name in outcomes for row in outcomes[name].findings.settings
+    )
+    _write_csv(folder / "settings.csv", settings, _SETTINGS)
+
+    covertype = outcomes.get("cvar-covertype")
+    is_real = covertype and not _why_untested(run, "cvar-covertype", covertype.experiment.tasks)
+    documents = {
+        "claims": [_judge(claim, run) for claim in CLAIMS],
+        "errata": errata(covertype.findings if covertype and is_real else None),
+        "details": {name: outcome.findings.details for name, outcome in outcomes.items()},
+        "provenance": provenance(run),
+    }
+    for name, document in documents.items():
+        text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
+        (folder / f"{name}.json").write_text(text + "\n", encoding="utf-8")
+
+
+def _by_seed(experiment: str, record: Record) -> Iterator[dict[str, Any]]:
+    """An exact value has no seed."""
+    values = enumerate(record.samples[:, 0]) if record.samples.ndim else [(None, record.samples)]
+    for seed, value in values:
+        yield record.keys | {"experiment": experiment, "seed": seed, "value": float(value)}
+
+
+def _summary(experiment: str, record: Record) -> dict[str, Any]:
+    numbers = interval(record.samples, level_for(record.keys["metric"]))._asdict()
+    return record.keys | {"experiment": experiment} | numbers
+
+
+def _write_csv(path: Path, rows: Iterator[dict[str, Any]], columns: tuple[str, ...]) -> None:
+    table = pd.DataFrame(rows, columns=columns)
+    table.to_csv(path, index=False, float_format="%.7g", lineterminator="\n")
+
+
+def _judge(claim: Claim, run: Run) -> dict[str, Any]:
+    reason = _why_untested(run, claim.experiment, claim.tasks)
+    parts = [] if reason else list(claim.parts(run.outcomes[claim.experiment].findings))
+    data = [] if reason else [run.bench.data(task) for task in claim.tasks]
+    return {
+        **{name: getattr(claim, name) for name in ("id", "statement", "source", "judged_on")},
+        "experiment": claim.experiment,
+        "verdict": verdict(parts),
+        "reason": reason,
+        "profile": run.bench.profile.name,
+        "data": [{"dataset": each.name, "grade": each.grade} for each in data],
+        "parts": [part.summary() for part in parts],
+    }
+
+
+def _why_untested(run: Run, experiment: str, tasks: tuple[str, ...]) -> str:
+    if experiment not in run.outcomes:
+        return f"{experiment} was not run"
+    if run.outcomes[experiment].error:
+        return f"{experiment} failed"
+    sources = [run.bench.tasks[task].source for task in tasks]
+    stand_ins = [source.name for source in sources if source.stand_in]
+    return f"a stand-in was used for {' and '.join(stand_ins)}" if stand_ins else ""

@@ -1,0 +1,92 @@
+"""Runs experiments: all their training in one pool, and then each one's measurements."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+from benchmarks.bench import Bench
+from benchmarks.cache import Cache
+from benchmarks.errors import explain
+from benchmarks.experiments import EXPERIMENTS, Experiment
+from benchmarks.hardware import resolve_device, worker_devices
+from benchmarks.options import Options
+from benchmarks.pool import Executor, Inline, Pool
+from benchmarks.profile import load_profile
+from benchmarks.records import Findings
+from benchmarks.registry import unknown
+from benchmarks.runner import Runner
+from benchmarks.tasks import resolve_tasks
+from benchmarks.unit import ancestry
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One experiment's findings, or the reason why there are none.
+
+    `unit_seconds` is what its units took when they were computed, whether now or in an earlier
+    run. A unit that two experiments share counts in both.
+    """
+
+    experiment: Experiment
+    findings: Findings
+    error: str
+    seconds: float
+    unit_seconds: float
+
+
+@dataclass(frozen=True)
+class Run:
+    options: Options
+    bench: Bench
+    outcomes: dict[str, Outcome]
+
+
+def select(ids: Sequence[str]) -> list[Experiment]:
+    """The experiments with these ids, in the report's order. With no ids, all."""
+    for name in ids:
+        if name not in EXPERIMENTS:
+            raise unknown("figure", name, EXPERIMENTS)
+    return [experiment for name, experiment in EXPERIMENTS.items() if name in ids or not ids]
+
+
+def run(experiments: Sequence[Experiment], options: Options) -> Run:
+    """Run every experiment that can be run. A failing one does not stop the others."""
+    profile = load_profile(options.profile, options.changes)
+    with closing(_executor(options)) as executor:
+        names = dict.fromkeys(task for experiment in experiments for task in experiment.tasks)
+        tasks = resolve_tasks(names, profile, options.data)
+        runner = Runner(Cache(options.data.cache_dir), executor, profile.checkpoint_every)
+        bench = Bench(profile, tasks, runner)
+        entries, others = [], []
+        for experiment in experiments:
+            # What fails to be planned here fails again in `_measure`, which reports it.
+            with suppress(Exception):
+                bench.units(own := list(experiment.entries(bench)))
+                others += [unit for unit in experiment.units(bench) if unit.key]
+                entries += own
+        bench.prepare(entries, others)
+        return Run(options, bench, {each.id: _measure(each, bench) for each in experiments})
+
+
+def _executor(options: Options) -> Executor:
+    if options.slurm:
+        from benchmarks.slurm import Slurm
+
+        return Slurm(options.slurm, options.device, options.jobs, options.out)
+    devices = worker_devices(resolve_device(options.device), options.jobs)
+    return Pool(devices) if len(devices) > 1 else Inline(devices[0])
+
+
+def _measure(experiment: Experiment, bench: Bench) -> Outcome:
+    findings, error, started = Findings(), "", time.perf_counter()
+    bench.used.clear()
+    try:
+        experiment.measure(bench, findings)
+    except Exception as failure:
+        if os.environ.get("LAM_DEBUG"):
+            raise
+        findings, error = Findings(), explain(failure)
+    spent = sum(bench.runner.seconds(unit) for unit in ancestry(bench.used))
+    return Outcome(experiment, findings, error, time.perf_counter() - started, spent)
