@@ -1,6 +1,6 @@
 """What an experiment works with: it names entries, and gets their outcomes over all seeds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -37,7 +37,7 @@ class Bench:
         self.profile, self.tasks, self.runner = profile, tasks, runner
         self.cache, self.seeds = runner.cache, range(profile.seeds)
         self._plans, self.tally = cache(self._plan), cache(self._tally)
-        self._trial = cache(Plan.trial)
+        self._trial: Callable[..., Trial] = cache(Plan.trial)
         self.used: dict[Unit, None] = {}  # Every unit asked for, for the record of time spent.
 
     def data(self, task: str) -> Dataset:

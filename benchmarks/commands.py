@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -28,10 +29,10 @@ def reproduce(only: Sequence[str], options: Options) -> bool:
     done = run(experiments, options)
     errors = {name: outcome.error for name, outcome in done.outcomes.items() if outcome.error}
 
-    def write(folder: Path) -> bool:
+    def write(folder: Path) -> dict[str, str]:
         write_tables(done, folder)
         errors.update(render(folder))
-        return not errors
+        return errors
 
     folder = publish(options.out, _standing(done), write)
     claims = json.loads((folder / "claims.json").read_text(encoding="utf-8"))
@@ -54,7 +55,7 @@ def rank(methods: Sequence[str], datasets: Sequence[str], options: Options) -> b
     outcome = done.outcomes[board.id]
     if outcome.error:
         raise UnitError(outcome.error)
-    folder = publish(options.out, (), lambda folder: write_tables(done, folder) is None)
+    folder = publish(options.out, (), partial(write_tables, done))
     for task in board.tasks:
         data = done.bench.data(task)
         alphas = ", ".join(map(str, done.bench.profile.alphas.leaderboard))

@@ -1,6 +1,6 @@
 """Which units a method needs on one task and seed: the training half of Algorithm 2."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -34,8 +34,11 @@ class Plan:
     first: "Plan | None" = None
 
     def __post_init__(self) -> None:
-        self.models, self.features = cache(self._models), cache(self._features)
-        self._sweeps, self._start = cache(self._new_sweeps), cache(self._new_start)
+        # Many trials share their models, and a key is costly to compute.
+        self.models: Callable[..., list[Model]] = cache(self._models)
+        self._sweeps: Callable[..., list[Model]] = cache(self._new_sweeps)
+        self._start: Callable[..., list[Model]] = cache(self._new_start)
+        self.features = cache(self._features)
 
     def trial(
         self, method: type[Method], alpha: Any, leaves_only: bool = False, matched: bool = False

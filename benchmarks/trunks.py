@@ -1,5 +1,7 @@
 """The image networks below the last layer. Each takes a batch of uint8 images."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -91,7 +93,7 @@ def _timm(name: str, pretrained: bool) -> tuple[nn.Module, int]:
     import timm  # Here, since it takes seconds to load.
 
     overlay = {"file": stored_weights(name)} if pretrained else None
-    body = timm.create_model(name, pretrained, pretrained_cfg_overlay=overlay, num_classes=0)
+    body: Any = timm.create_model(name, pretrained, pretrained_cfg_overlay=overlay, num_classes=0)
     return body, body.num_features
 
 

@@ -25,7 +25,7 @@ class Stepper:
         keeps_best: bool,
     ) -> None:
         self.network, self.objective, self.keeps_best = network, objective, keeps_best
-        self.parameters = list(network.parameters())
+        self.parameters: list[Tensor] = list(network.parameters())
         self.steps_done = 0
         self.views: list[tuple[Tensor, Tensor, slice]] = []
         pairs = [

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -11,3 +13,17 @@ def pytest_runtest_setup(item):
         pytest.skip("needs a GPU")
     if item.get_closest_marker("real_data") and not os.environ.get("LAM_DATA_DIR"):
         pytest.skip("needs the real data sets under LAM_DATA_DIR")
+
+
+@pytest.fixture(scope="session")
+def smoke_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("smoke-cache")
+
+
+@pytest.fixture(scope="session")
+def smoke_report(tmp_path_factory, smoke_cache):
+    """The folder of a finished smoke report, made by the command as a user runs it."""
+    out = tmp_path_factory.mktemp("smoke") / "report {a} b"
+    command = [sys.executable, "-m", "benchmarks.cli", "reproduce", "--profile", "smoke"]
+    subprocess.run([*command, "--out", out, "--cache-dir", smoke_cache], check=True)
+    return out

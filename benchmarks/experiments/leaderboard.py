@@ -1,6 +1,7 @@
 """Every method on every data set, chosen on validation data only, and ranked."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class Leaderboard(Experiment):
         for task in self.tasks:
             data = bench.data(task)
             for method in self.methods:
-                keys = {"method": method.name, "split": "test"}
+                keys: dict[str, Any] = {"method": method.name, "split": "test"}
                 for metric in HEADLINE:
                     _, samples = findings.along("alpha", metric, dataset=data.name, **keys)
                     findings.add(f"mean_{metric}", samples.mean(-1), data, **keys)

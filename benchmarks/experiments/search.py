@@ -47,7 +47,9 @@ class ProfileSearch(Experiment):
         data = bench.data("birds")
         findings.add("round_returned", np.c_[kept], data, method="lam-returned")
         for split, goal in target.items():
-            shown = [(bench.tally(each, split), "lam", index) for index, each in enumerate(rounds)]
+            shown: list[tuple[Tally, str, int | None]] = [
+                (bench.tally(each, split), "lam", index) for index, each in enumerate(rounds)
+            ]
             shown += [
                 (bench.tally(returned, split), "lam-returned", None),
                 (goal, _TARGET.name, None),

@@ -65,7 +65,7 @@ def provenance(run: Run) -> dict[str, Any]:
 def _data(run: Run, name: str) -> dict[str, Any]:
     task = run.bench.tasks[name]
     recipe = task.recipe
-    described = {
+    described: dict[str, Any] = {
         "dataset": task.source.name,
         "missing": _without_paths(task.missing, run),
         "model": {"trunk": recipe.trunk, "frozen": recipe.frozen, "hidden": recipe.hidden},

@@ -19,11 +19,11 @@ def check_free(out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
 
 
-def publish(out: Path, standing: Sequence[int], write: Callable[[Path], bool]) -> Path:
+def publish(out: Path, standing: Sequence[int], write: Callable[[Path], object]) -> Path:
     """Have `write` fill an empty folder, put its files in `out`, and return where they went.
 
     `standing` says how much a report is worth, by several measures; it is empty for a partial one,
-    and counts as empty if `write` returns False. A report that stands lower on any measure than the
+    and counts as empty if `write` returns errors. A report that stands lower on any measure than the
     one in `out` goes to `out/partial`. The earlier report's files are removed, and no others.
     """
     out.mkdir(parents=True, exist_ok=True)
@@ -32,7 +32,7 @@ def publish(out: Path, standing: Sequence[int], write: Callable[[Path], bool]) -
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()
         try:
-            standing = standing if write(staging) else ()
+            standing = () if write(staging) else standing
             held = _manifest(out)["standing"]
             if held and (not standing or any(a < b for a, b in zip(standing, held, strict=True))):
                 out = out / "partial"
