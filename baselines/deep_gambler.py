@@ -15,9 +15,13 @@ from lam.thresholds import best_threshold
 
 
 class Gamble(Objective):
-    """−log(s_y + s_abstain / o) for softmax outputs s, with the reward o = 1 / (1 − α)."""
+    """−log(s_y + s_abstain / o) for softmax outputs s, with the reward o = 1 / (1 − α).
 
-    grid: Grid = {"shrink": (0.5, 1.0, 2.0)}
+    Beside a trained head a new output holds almost no probability, so gets almost no gradient.
+    It therefore starts as the largest output on the share `reserve` of rows that are least sure.
+    """
+
+    grid: Grid = {"shrink": (1.0,), "reserve": (0.05, 0.25, 0.6)}
     extra_outputs = 1
     layerwise = True
     uses_alpha = True
@@ -28,6 +32,9 @@ class Gamble(Objective):
         outputs = torch.stack([target, torch.full_like(target, len(self.shares))])
         on_truth, reserved = log_bets.gather(1, outputs.expand(len(scores), -1, -1)).unbind(1)
         return -torch.logaddexp(on_truth, reserved + torch.log1p(-self.setting("alpha")))
+
+    def extra_offsets(self, scores: Tensor) -> Tensor:
+        return (scores.amax(1) - scores.mean(1)).quantile(self.setting("reserve")[:, 0])
 
     def criterion(self, scores: Tensor, target: Tensor, setting: Setting) -> float:
         decisions = _threshold_rule(scores, target, setting["alpha"])(scores)

@@ -75,12 +75,12 @@ class Sweep(Unit):
         inputs = self.inputs(cache, "train")
         with self.seeded(device, self.layer) as seed:
             network = self.new_network(inputs, pretrained=not self.start)
+            objective, target = self.new_objective(), self.target("train")
             if self.start:
-                self._warm_start(network, best_of(self.start, cache), cache)
+                self._warm_start(network, objective, cache)
             # Photos stay on disk. All else is small enough to live on the device.
             if not (self.trunk and self.data.kind == "photo"):
                 inputs = inputs.to(device)
-            objective, target = self.new_objective(), self.target("train")
             train(network.to(device), objective, inputs, target, self.schedule, seed, checkpoint)
         # Without a trunk, scores take less time to compute again than room to store.
         if not self.trunk:
@@ -116,14 +116,13 @@ class Sweep(Unit):
         network.load_state_dict({name: stored[name] for name in network.state_dict()})
         return network
 
-    def _warm_start(self, network: Network, best: Model, cache: Cache) -> None:
-        scales = None
+    def _warm_start(self, network: Network, objective: Objective, cache: Cache) -> None:
+        best, scales, offsets = best_of(self.start, cache), None, None
         if best.sweep.layer == self.layer:
-            validation = scores_of([best], cache, "validation")[0]
-            scales = head_scales(
-                self.settings, fit_temperature(validation, self.target("validation"))
-            )
-        network.start_from(best.sweep.network(cache), best.place, scales)
+            scores = scores_of([best], cache, "validation")[0]
+            scales = head_scales(self.settings, fit_temperature(scores, self.target("validation")))
+            offsets = objective.extra_offsets(scores)
+        network.start_from(best.sweep.network(cache), best.place, scales, offsets)
 
 
 @dataclass(frozen=True, eq=False)

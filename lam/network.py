@@ -48,11 +48,18 @@ class Network(nn.Module):
         return self
 
     @torch.no_grad()
-    def start_from(self, other: "Network", model: int, head_scales: Tensor | None) -> None:
+    def start_from(
+        self,
+        other: "Network",
+        model: int,
+        head_scales: Tensor | None,
+        extra_offsets: Tensor | None = None,
+    ) -> None:
         """Copy one of `other`'s models into every model here.
 
-        With `head_scales` (models,) its last layer is copied too, times each scale, and any
-        extra output starts at the mean of the others. Without, the last layer stays new.
+        With `head_scales` (models,) its last layer is copied too, times each scale. Any extra
+        output starts at the mean of the others plus `extra_offsets` (models,), before the scaling.
+        Without scales, the last layer stays new.
         """
         self.trunk.load_state_dict(other.trunk.state_dict())
         for ours, theirs in (self.weights, other.weights), (self.biases, other.biases):
@@ -62,6 +69,9 @@ class Network(nn.Module):
                 head = theirs[-1][model]
                 extra = head.mean(0).expand(ours[-1].shape[1] - len(head), -1)
                 ours[-1].copy_(torch.cat([head, extra]) * head_scales[:, None, None])
+        if head_scales is not None and extra_offsets is not None:
+            classes = other.biases[-1].shape[1]
+            self.biases[-1][:, classes:] += (head_scales * extra_offsets)[:, None, None]
 
 
 def head_scales(settings: Sequence[Setting], temperature: float) -> Tensor:

@@ -57,6 +57,11 @@ class Objective(nn.Module):
         """Map scores (models, rows, outputs) and classes (rows,) to (models, rows) or (models,)."""
         raise NotImplementedError(f"{type(self).__name__} must define forward(scores, target)")
 
+    def extra_offsets(self, scores: Tensor) -> Tensor:
+        """How far above the mean class score each model's extra outputs start, as (models,), given
+        the validation scores (rows, classes) of the model that training starts from."""
+        return scores.new_zeros(len(self.settings))
+
     def criterion(self, scores: Tensor, target: Tensor, setting: Setting) -> float:
         """Judge one model's validation scores (rows, outputs). Later training starts from the
         model with the lowest value."""
