@@ -1,0 +1,1 @@
+"""For the author of a new method: `lam new` and `lam check`."""
