@@ -57,6 +57,12 @@ def oracle(session: nox.Session) -> None:
 
 
 @nox.session
+def wheel(session: nox.Session) -> None:
+    """Build the wheel, and reproduce from it outside the checkout, in an awkward folder."""
+    run(session, "python", "tests/check_wheel.py")
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """Check style, and that imports go one way."""
     run(session, "ruff", "check", dev=True)

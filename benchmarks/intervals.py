@@ -24,10 +24,11 @@ def interval(samples: np.ndarray, level: float = LEVEL) -> Interval:
     """d ± t_ν·√(A + B), from samples (seeds, 1 + groups) as `metrics` describes them.
 
     A is the variance over seeds of the mean, B the jackknife variance over groups, and ν is
-    Welch and Satterthwaite's. One seed leaves out A, and an exact value, with no groups, B.
-    With just one group nothing is known of B, and the bounds are NaN.
+    Welch and Satterthwaite's. One seed leaves out A, and a value that has no test rows, B.
+    With neither, or with just one group, the bounds are NaN. A bare number is exact.
     """
-    samples = np.atleast_2d(samples)
+    if samples.ndim == 0:
+        return Interval(*[float(samples)] * 3)
     values, without = samples[:, 0], samples[:, 1:].mean(0)
     seeds, groups, mean = len(values), len(without), float(values.mean())
     parts = []  # Each variance and its degrees of freedom.
@@ -36,6 +37,8 @@ def interval(samples: np.ndarray, level: float = LEVEL) -> Interval:
     if groups:
         parts.append(((groups - 1) * without.var() if groups > 1 else np.nan, max(groups - 1, 1)))
     variance = sum(part for part, _ in parts)
+    if not parts:
+        return Interval(mean, np.nan, np.nan)
     if variance < 1e-30:
         return Interval(mean, mean, mean)
     freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)

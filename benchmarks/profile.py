@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
 from benchmarks.errors import InputError
-from benchmarks.registry import unknown
+from benchmarks.registry import built_in, unknown
 from benchmarks.trunks import is_pretrained
 from lam.training import Schedule
 
@@ -64,6 +64,16 @@ class Recipe(_Strict):
     full_batch: Stage | None = None
     sweeps: tuple[Shares, ...] = ()
     grids: dict[str, dict[str, Annotated[tuple[float, ...], Field(min_length=1)]]] = {}
+
+    @model_validator(mode="after")
+    def _names_real_grids(self) -> Self:
+        known = {each.objective.__name__: each.objective.grid for each in built_in().values()}
+        for objective, grid in self.grids.items():
+            if objective not in known:
+                raise unknown("objective", objective, known)
+            for name in grid.keys() - {*known[objective], "shrink", "weight_decay"}:
+                raise unknown(f"setting of {objective}", name, known[objective])
+        return self
 
     @model_validator(mode="after")
     def _never_freezes_random_weights(self) -> Self:

@@ -75,11 +75,11 @@ def sweep(width: int, batch: int, alphas: int, rows: int, classes: int, device: 
 def darts(rows: int, classes: int, device: str) -> Pair:
     """λ for 20 accuracy guarantees: from one exact curve, and by 25 dense bisections for each.
 
-    The tree is a random one with about as many genera, families and orders as iNaturalist's birds.
+    The tree is a random one with as many genera, families and orders as iNaturalist's birds.
     """
     random, path = np.random.default_rng(0), [np.arange(classes)]
-    for below, size in (classes, 640), (640, 120), (120, 30):
-        path.insert(0, random.integers(size, size=below)[path[0]])
+    for below, size in (classes, 595), (595, 149), (149, 33):
+        path.insert(0, np.r_[:size, random.integers(size, size=below - size)][path[0]])
     tree = Taxonomy.from_paths(zip(*path, strict=True))
     leaves = torch.randint(classes, (rows,))
     scores = 2 * torch.randn(rows, classes) + 8 * torch.nn.functional.one_hot(leaves, classes)
