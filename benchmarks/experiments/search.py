@@ -28,6 +28,7 @@ class ProfileSearch(Experiment):
         return [_START, _TARGET]
 
     def measure(self, bench: Bench, findings: Findings) -> None:
+        super().measure(bench, findings)
         target = {split: bench.outcome(_TARGET, split) for split in ("validation", "test")}
         wanted = target["validation"].class_errors()[:, 0]
         alphas = [(START,) * wanted.shape[1]] * len(bench.seeds)
