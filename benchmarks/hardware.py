@@ -1,5 +1,7 @@
 """What a run computes on."""
 
+import re
+
 import torch
 
 from benchmarks.errors import InputError
@@ -8,14 +10,17 @@ from benchmarks.errors import InputError
 _MAX_CPU_JOBS = 4
 
 
+def check_device(device: str) -> None:
+    if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9][0-9]*))?", device):
+        raise InputError(f"--device must be auto, cpu, cuda or cuda:N, not {device!r}")
+
+
 def resolve_device(device: str) -> str:
     """Turn `auto` into a GPU if there is one, and refuse a device that is not there."""
+    check_device(device)
     if device == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
-    kind, _, index = device.partition(":")
-    if device != "cpu" and not (kind == "cuda" and (index.isdigit() or not index)):
-        raise InputError(f"--device must be auto, cpu, cuda or cuda:N, not {device!r}")
-    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+    if device != "cpu" and int(device.partition(":")[2] or 0) >= torch.cuda.device_count():
         raise InputError(
             f"--device {device} was asked for, but torch finds {torch.cuda.device_count()} GPUs. "
             "Use --device cpu"

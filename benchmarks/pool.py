@@ -4,18 +4,16 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, Protocol
-
-import torch
+from contextlib import contextmanager
+from typing import Protocol
 
 from benchmarks.cache import Cache
 from benchmarks.errors import UnitError
 from benchmarks.unit import Unit
 from benchmarks.worker import execute
-
-_device = "cpu"  # Set once in each worker.
 
 
 class Executor(Protocol):
@@ -50,39 +48,55 @@ class Inline:
 
 
 class Pool:
-    """One process per device, started when first needed."""
+    """One process per device, started when first needed.
+
+    Each has an executor to itself, since in a shared one a process that dies stops all the others.
+    """
 
     def __init__(self, devices: list[str]) -> None:
         self.devices, self.slots = devices, len(devices)
-        self.processes: ProcessPoolExecutor | None = None
+        self._workers: dict[int, ProcessPoolExecutor] = {}
+        self._latest: dict[int, Future[None]] = {}
 
     def submit(self, unit: Unit, cache: Cache, checkpoint_every: float) -> Future[None]:
-        if not self.processes:
+        busy = {slot for slot, future in self._latest.items() if not future.done()}
+        slot = min(set(range(self.slots)) - busy)
+        if slot not in self._workers:
             context = multiprocessing.get_context("spawn")
-            free = context.SimpleQueue()
-            for device in self.devices:
-                free.put(device)
-            self.processes = ProcessPoolExecutor(self.slots, context, _start_worker, (free,))
+            self._workers[slot] = ProcessPoolExecutor(1, context, _start_worker)
         try:
-            return self.processes.submit(_execute, unit, cache, checkpoint_every)
-        except BrokenProcessPool:  # A worker was killed. The units that were running have failed.
-            self.close()
+            with _interrupts_held():
+                self._latest[slot] = self._workers[slot].submit(
+                    execute, unit, cache, checkpoint_every, self.devices[slot]
+                )
+        except BrokenProcessPool:
+            self._workers.pop(slot).shutdown()
             return self.submit(unit, cache, checkpoint_every)
+        return self._latest[slot]
 
     def close(self) -> None:
-        if self.processes:
+        while self._workers:
+            _, worker = self._workers.popitem()
             # Before Python 3.14 there is no public way to stop a worker in mid-task.
-            for process in self.processes._processes.values():
+            for process in worker._processes.values():
                 process.kill()
-            self.processes.shutdown(cancel_futures=True)
-            self.processes = None
+            worker.shutdown(cancel_futures=True)
 
 
-def _start_worker(free: Any) -> None:
-    global _device
-    _device = free.get()
-    if _device != "cpu":
-        torch.cuda.set_device(_device)
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A new process inherits the mask, so Ctrl-C cannot reach one that is still loading torch."""
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
@@ -92,7 +106,3 @@ def _die_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def _execute(unit: Unit, cache: Cache, checkpoint_every: float) -> None:
-    execute(unit, cache, checkpoint_every, _device)

@@ -1,8 +1,9 @@
 """Brings units into the cache: parents first, each once, and a failure stops only its heirs."""
 
 import math
-from collections.abc import Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from heapq import heappop, heappush
 from typing import Any
@@ -11,7 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from benchmarks.cache import Cache
-from benchmarks.errors import UnitError
+from benchmarks.errors import UnitError, explain
 from benchmarks.pool import Executor
 from benchmarks.unit import Unit
 
@@ -97,14 +98,20 @@ class Runner:
         elif isinstance(error, UnitError):
             self.failures[unit] = error
         else:
-            cause = f"its process died, perhaps for lack of memory; lower --jobs ({error})"
+            died = "its process died, perhaps for lack of memory; lower --jobs"
+            cause = died if isinstance(error, BrokenExecutor) else explain(error)
             self.failures[unit] = UnitError(f"{unit}: {cause}")
 
 
-def _progress() -> Progress:
+@contextmanager
+def _progress() -> Iterator[Progress]:
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     label = TextColumn("{task.description}", markup=False)
     console = Console(stderr=True)
-    return Progress(
-        *columns, label, console=console, transient=True, disable=not console.is_terminal
-    )
+    hidden = not console.is_terminal
+    try:
+        with Progress(*columns, label, console=console, transient=True, disable=hidden) as progress:
+            yield progress
+    except KeyboardInterrupt:
+        console.print("Interrupted. The same command goes on from here.")
+        raise

@@ -1,5 +1,7 @@
 """Runs one unit into the cache. It is the same call in this process, in a pool and on Slurm."""
 
+import errno
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,6 +11,7 @@ import torch
 from benchmarks.cache import Cache, Checkpoint
 from benchmarks.errors import UnitError, explain
 from benchmarks.hardware import device_name
+from benchmarks.sweeps import Sweep
 from benchmarks.unit import Unit
 
 
@@ -16,6 +19,9 @@ def execute(unit: Unit, cache: Cache, checkpoint_every: float, device: str) -> N
     """Compute and store a unit, unless another run has. Any failure is a one-line `UnitError`."""
     where = torch.device("cpu" if unit.light else device)
     try:
+        if where.type == "cuda":
+            torch.cuda.set_device(where.index or 0)
+            torch.backends.cudnn.benchmark = True  # Every training batch has the same shape.
         with cache.lock(unit.key), one_thread():
             if cache.read(unit.key):
                 return
@@ -26,11 +32,20 @@ def execute(unit: Unit, cache: Cache, checkpoint_every: float, device: str) -> N
             spent = {"seconds": checkpoint.seconds, "device": device_name(where)}
             cache.write(unit.key, replace(result, notes=result.notes | spent))
             checkpoint.remove()
-    except torch.OutOfMemoryError as error:
-        setting = f"{unit.stage}.batch" if hasattr(unit, "stage") else "pixels"
-        raise UnitError(f"{unit}: out of memory. Lower it with --set {setting}=N") from error
     except Exception as error:
-        raise UnitError(f"{unit}: {explain(error)}") from error
+        # The runner keeps the error, whose frames would keep the network on the device.
+        traceback.clear_frames(error.__traceback__)
+        raise UnitError(f"{unit}: {_cause(error, unit, cache)}") from error
+
+
+def _cause(error: Exception, unit: Unit, cache: Cache) -> str:
+    # On a CPU, torch reports a failed allocation as a plain RuntimeError.
+    if isinstance(error, torch.OutOfMemoryError | MemoryError) or "CPUAllocator" in str(error):
+        setting = f"{unit.stage}.batch" if isinstance(unit, Sweep) else "max_rows"
+        return f"out of memory. Use less with --set {setting}=N"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"the disk that holds {cache.folder} is full. Make room, and run again"
+    return explain(error)
 
 
 @contextmanager
