@@ -85,13 +85,13 @@ class Fitting:
             # Not torch.manual_seed, which would also reseed every GPU.
             torch.default_generator.manual_seed(self.seed + layer)
             network = Network(widths, len(settings)).to(inputs.dtype)
-            if start:
-                scales = None
-                if start.layer == layer:
-                    temperature = fit_temperature(start.candidates.scores[start.best], held_out)
-                    scales = head_scales(settings, temperature)
-                network.start_from(start.network, start.best, scales)
             objective = kind(settings, class_shares(target, classes))
+            if start:
+                scores, scales, offsets = start.candidates.scores[start.best], None, None
+                if start.layer == layer:
+                    scales = head_scales(settings, fit_temperature(scores, held_out))
+                    offsets = objective.extra_offsets(scores)
+                network.start_from(start.network, start.best, scales, offsets)
             train(network, objective, inputs, target, stage.schedule, self.seed)
         scores = infer(network, self.validation.inputs, "cpu")
         criteria = [
