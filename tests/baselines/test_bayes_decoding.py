@@ -1,0 +1,15 @@
+import pytest
+from torch.testing import assert_close
+
+from baselines.bayes_decoding import BayesDecoding
+from lam import cost_matrix
+
+
+@pytest.mark.parametrize("alpha", [0.05, 0.3, 0.7])
+def test_it_takes_the_cheapest_row_of_the_cost_matrix(alpha, taxonomy, draw):
+    scores, leaves = draw(taxonomy, 500)
+    method = BayesDecoding(taxonomy, alpha)
+    method.fit(scores, leaves)
+    probabilities = (scores[0].double() / method.temperature).softmax(1)
+    expected_costs = probabilities @ cost_matrix(taxonomy, alpha).T
+    assert_close(method.predict(scores), expected_costs.argmin(1))
