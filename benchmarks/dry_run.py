@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from huggingface_hub import try_to_load_from_cache
+from huggingface_hub.constants import SAFETENSORS_SINGLE_FILE
 from rich.console import Console
 from rich.table import Column, Table
 
@@ -23,7 +25,6 @@ from benchmarks.tasks import Task, dataset_of, recipe_name, resolve_tasks
 from benchmarks.trial import Trial
 from benchmarks.trunks import is_pretrained
 from benchmarks.unit import Unit, ancestry
-from benchmarks.weights import stored_weights
 from benchmarks.worker import one_thread
 from lam.layerwise import LAM
 
@@ -117,9 +118,8 @@ def _downloads(tasks: dict[str, Task], absent: set[Source], options: DataOptions
         elif task.source in absent:
             yield f"Needs `lam data fetch {name}` first. {describe(name)}"
         if trunk and is_pretrained(trunk):
-            try:
-                stored_weights(trunk)
-            except FileNotFoundError:
+            stored = try_to_load_from_cache(f"timm/{trunk}", SAFETENSORS_SINGLE_FILE)
+            if not isinstance(stored, str):
                 yield f"Would download the weights timm/{trunk} from the Hugging Face Hub."
 
 
