@@ -23,8 +23,9 @@ class Leaderboard(Experiment):
     id = "leaderboard"
     title = "Leaderboard"
     caption = (
-        "Test cost against α for every method. All share each data set's trunk, splits and seeds, "
-        "and every choice is made on validation data. This goes beyond the two sources."
+        "Test cost against α for every method, side by side in the legend's order. All share each "
+        "data set's trunk, splits and seeds, and every choice is made on validation data. This "
+        "goes beyond the two sources."
     )
 
     def __init__(

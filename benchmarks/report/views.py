@@ -107,7 +107,7 @@ def numbers(results: Results) -> Iterator[Table]:
 
 
 def settings(results: Results) -> Table:
-    """What validation chose, over all seeds, layers and α, and how often that was a grid's edge."""
+    """What was chosen, over all seeds, layers and α, and how often that was a grid's edge."""
     titles, rows = {data.name: data.title for data in results.data.values()}, []
     for _, chosen in results.settings.groupby(["dataset", "method", "setting"], sort=False):
         first, values = chosen.iloc[0], chosen["value"]
@@ -154,10 +154,10 @@ def _leaderboard(results: Results, data: Data) -> Table:
     tried = where(results.settings, dataset=data.name).groupby("method")["candidates"].max()
     columns = {
         "Mean cost": column("mean_cost"),
-        **{f"α = {alpha:g}": column("cost", alpha=alpha) for alpha in alphas},
+        **{f"Cost at α = {alpha:g}": column("cost", alpha=alpha) for alpha in alphas},
         "Mean accuracy": column("mean_accuracy"),
         "Worst-class risk": column("mean_worst_class_risk"),
-        "Training (s)": column("seconds_training", ".1f"),
+        "Training (s)": column("seconds_training", ".2f"),
         "Candidates": {name: number(count) for name, count in tried.items()},
     }
     costs, ranks, rows = by_method("mean_cost"), by_method("mean_cost_rank"), []

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from benchmarks.report.contents import Results, where
 from benchmarks.report.figures import marks
-from benchmarks.report.figures.style import MUTED, method_style
+from benchmarks.report.figures.style import MUTED, method_style, position
 
 
 def leaf_rates(figure: Figure, results: Results) -> None:
@@ -90,14 +90,19 @@ def against_gambler(figure: Figure, results: Results) -> None:
 
 
 def leaderboard(figure: Figure, results: Results) -> None:
-    panels = _panels(figure, len(results.data), columns=3, height=3.3)
+    """Side by side at each α and unjoined: so many curves would hide each other, and moving a
+    rising curve sideways would make it look cheaper."""
+    panels = _panels(figure, len(results.data), columns=2, height=2.8)
     for data, (letter, axes) in zip(results.data.values(), panels, strict=True):
         rows = results.rows("cost", dataset=data.name)
+        rows = rows.sort_values("method", key=lambda names: names.map(position), kind="stable")
         alphas = sorted(rows["alpha"].unique())
-        marks.by_method(axes, results, rows, "alpha", 0.03, linewidth=0.9, markersize=3.5)
-        axes.set_xticks(alphas, [f"{alpha:g}" for alpha in alphas])
+        marks.by_category(axes, results, rows, "alpha", alphas, 0.9, markersize=3.8)
+        for place in range(1, len(alphas), 2):
+            axes.axvspan(place - 0.5, place + 0.5, color="0.96", zorder=0, linewidth=0)
+        axes.set_xticks(range(len(alphas)), [f"{alpha:g}" for alpha in alphas])
         axes.set(title=f"{letter} {data.title}", xlabel=marks.ALPHA, ylabel="Test cost")
-    marks.legend(figure)
+    marks.legend(figure, markerscale=1.5)
 
 
 def _panels(figure: Figure, count: int, columns: int, height: float) -> Iterator[tuple[str, Axes]]:
@@ -110,7 +115,7 @@ def _panels(figure: Figure, count: int, columns: int, height: float) -> Iterator
 
 
 def _by_layer(axes: Axes, results: Results, rows: pd.DataFrame) -> None:
-    marks.by_method(axes, results, rows, "layer", 0.3)
+    marks.by_method(axes, results, rows, "layer", 0.2)
     names = marks.layer_names(rows["layer"].nunique())
     axes.set_xticks(range(len(names)), names)
     axes.set_xlabel("Predictions up to this layer")

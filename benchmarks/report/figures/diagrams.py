@@ -112,9 +112,9 @@ def cell_counts(figure: Figure, results: Results) -> None:
     published, splits = results.details["published"], ("train", "validation", "test")
     ours = [results.rows("cells", split).set_index("leaf")["mean"] for split in splits]
     counts = np.array([[*(each[leaf] for each in ours), *published[leaf]] for leaf in published])
-    lines = [("Cell type", "Train", "Validation", "Test", "Train", "Validation")]
+    lines = [["Cell type", "Train", "Validation", "Test", "Train", "Validation"]]
     for name, numbers in zip([*published, "All"], [*counts, counts.sum(0)], strict=True):
-        lines.append((name, *(f"{each:,.0f}" for each in numbers)))
+        lines.append([name, *(f"{each:,.0f}" for each in numbers)])
     axes = figure.subplots()
     axes.set(xlim=(0, 1), ylim=(len(lines) - 0.4, -1.6))
     axes.axis("off")

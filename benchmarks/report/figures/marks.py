@@ -57,20 +57,27 @@ def against(axes: Axes, results: Results, x: pd.DataFrame, y: pd.DataFrame) -> N
 
 
 def by_category(
-    axes: Axes, results: Results, rows: pd.DataFrame, key: str, names: Sequence[str]
+    axes: Axes,
+    results: Results,
+    rows: pd.DataFrame,
+    key: str,
+    names: Sequence[Any],
+    spread: float = 0.6,
+    **look: Any,
 ) -> None:
     """Unjoined points, at the place that each row's `key` has in `names`."""
     placed = rows.assign(place=rows[key].map({name: at for at, name in enumerate(names)}))
-    by_method(axes, results, placed, "place", 0.6, linestyle="none")
+    by_method(axes, results, placed, "place", spread, linestyle="none", **look)
     axes.set_xlim(-0.5, len(names) - 0.5)
     axes.grid(False, axis="x")
 
 
-def legend(figure: Figure, columns: int = 5) -> None:
+def legend(figure: Figure, columns: int = 5, **look: Any) -> None:
     """One legend above all panels, with each label once."""
-    pairs = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
-    handles = {label: handle for pair in pairs for handle, label in pair}
-    figure.legend(handles.values(), handles, loc="outside upper center", ncols=columns)
+    lines = {str(line.get_label()): line for axes in figure.axes for line in axes.lines}
+    # Not matplotlib's own filter, which drops any name that starts with an underscore.
+    handles = {label: line for label, line in lines.items() if not label.startswith("_child")}
+    figure.legend(handles.values(), handles, loc="outside upper center", ncols=columns, **look)
 
 
 def powers_of_ten(axis: Axis) -> None:

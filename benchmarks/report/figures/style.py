@@ -31,14 +31,14 @@ MUTED, PALE, ALERT = "0.35", "#E8F0F7", "#B2182B"
 # two methods share a marker either.
 _METHODS = {
     "lam": ("#0072B2", "o"),
-    "lam-tuned": ("#56B4E9", "8"),
+    "lam-tuned": ("#56B4E9", "P"),
     "lp-drl": ("#EE7733", "x"),
     "darts-reward": ("#D55E00", "s"),
     "darts-abstain": ("#E69F00", "D"),
     "deep-gambler": ("#009E73", "^"),
     "deep-gambler-tuned": ("#CC79A7", "v"),
     "bayes-decoding": ("#000000", "*"),
-    "climbing": ("#882255", "P"),
+    "climbing": ("#882255", "8"),
     "standard": ("#777777", "X"),
     "balanced": ("#DDAA33", "<"),
     "lcvar": ("#332288", ">"),
@@ -48,6 +48,11 @@ _METHODS = {
 }
 _ALIASES = {"lam-returned": "lam", "darts-target": "darts-reward"}
 _SPARE_COLOURS, _SPARE_MARKERS = ("#EE3377", "#663300", "#999933", "#225555", "#6644CC"), "1234+"
+
+
+def position(method: str) -> int:
+    """An order that keeps relatives together, and puts unknown methods last."""
+    return [*_METHODS, method].index(method)
 
 
 def method_style(method: str) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def synthetic(figure: Figure, results: Results) -> None:
         "(c) Worst class": results.rows("worst_class_risk"),
     }
     for axes, (title, rows) in zip(figure.subplots(1, 3), panels.items(), strict=True):
-        marks.by_method(axes, results, rows, "imbalance", 0.006)
+        marks.by_method(axes, results, rows, "imbalance", 0.004)
         axes.set(title=title, xlabel="Share of the majority, p", ylabel="Test risk")
         axes.set_ylim(0, None)
     exact = results.rows("minimax_risk")

@@ -1,0 +1,70 @@
+import re
+from pathlib import Path
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_notebook
+
+from benchmarks.experiments import EXPERIMENTS
+from benchmarks.report.kernel import execute
+from benchmarks.report.render import NOTEBOOKS, render
+
+
+def test_each_experiment_ships_one_notebook_without_outputs():
+    assert {path.stem for path in NOTEBOOKS.glob("*.ipynb")} == set(EXPERIMENTS)
+    for path in NOTEBOOKS.glob("*.ipynb"):
+        assert not any(cell.get("outputs") for cell in nbformat.read(path, 4).cells)
+
+
+def test_each_experiment_has_its_figure_and_executed_notebook(smoke_report):
+    for name in EXPERIMENTS:
+        assert (smoke_report / f"figures/{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert (smoke_report / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
+        notebook = nbformat.read(smoke_report / f"notebooks/{name}.ipynb", 4)
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        assert sum("image/png" in output.get("data", {}) for output in outputs) == 1
+
+
+def test_no_text_names_a_path_of_this_machine(smoke_report):
+    folders = smoke_report.parent, NOTEBOOKS.parents[2], Path.home()
+    for path in [smoke_report / "index.html", *smoke_report.glob("notebooks/*")]:
+        text = re.sub(r"[A-Za-z0-9+/]{200,}", "", path.read_text(encoding="utf-8"))  # Less images.
+        assert not [each for each in folders if each.parent != each and f"{each}/" in text]
+
+
+def test_a_failed_experiment_or_figure_is_shown_and_stops_no_other(copy):
+    def narrow(run):
+        run["experiments"] = {name: run["experiments"][name] for name in ("fig1", "fig2", "fig4")}
+        run["experiments"]["fig2"]["error"] = "out of <memory>"
+
+    for path in copy.folder.glob("*/*"):
+        path.unlink()
+    copy.edit_json("provenance", narrow)
+    copy.edit_json("claims", list.clear)
+    copy.edit_json("details", lambda details: details["fig1"].pop("names"))
+    assert render(copy.folder) == {"fig1": "KeyError: 'names'"}
+    made = {path.name for path in copy.folder.glob("*/*")}
+    assert made == {"fig4.png", "fig4.pdf", "fig4.ipynb"}
+    page = (copy.folder / "index.html").read_text(encoding="utf-8")
+    assert "out of &lt;memory&gt;" in page
+    assert "Its figure was not drawn. KeyError" in page
+    assert page.count("<img") == 1
+
+
+def test_the_kernel_is_shared_outlives_a_crash_and_loads_no_torch(tmp_path, monkeypatch):
+    (tmp_path / "benchmarks").mkdir()
+    (tmp_path / "benchmarks/__init__.py").write_text("raise SystemExit('the wrong package')")
+    monkeypatch.chdir(tmp_path)
+    sources = {
+        "crash": "import os; os._exit(1)",
+        "first": "from benchmarks.report.figures import canvas, comparisons, diagrams, oracle\n"
+        "import sys, warnings; warnings.warn('names a file')",
+        "second": "print('torch' in sys.modules)",
+    }
+    for name, source in sources.items():
+        notebook = new_notebook(cells=[new_code_cell(source)])
+        notebook.metadata = nbformat.read(NOTEBOOKS / "fig1.ipynb", 4).metadata
+        nbformat.write(notebook, f"{name}.ipynb")
+    errors = execute([Path(f"{name}.ipynb") for name in sources], Path("a {b}"))
+    assert list(errors) == ["crash"]
+    assert nbformat.read("a {b}/first.ipynb", 4).cells[0].outputs == []
+    assert nbformat.read("a {b}/second.ipynb", 4).cells[0].outputs[0].text == "False\n"
