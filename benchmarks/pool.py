@@ -38,7 +38,8 @@ class Inline:
     def submit(self, unit: Unit, cache: Cache, checkpoint_every: float) -> Future[None]:
         future: Future[None] = Future()
         try:
-            future.set_result(execute(unit, cache, checkpoint_every, self.device))
+            execute(unit, cache, checkpoint_every, self.device)
+            future.set_result(None)
         except UnitError as error:
             future.set_exception(error)
         return future

@@ -148,8 +148,15 @@ def test_failures_are_bounded_and_explained(cluster, sweep, cache, probe, out, m
         assert "out of memory" in str(greedy.exception())
     assert len(list(out.rglob("*_log.out"))) == 3  # The unit that failed by itself ran once.
 
-    executor = Slurm(SlurmOptions("nowhere"), "cpu", 2, out)
-    with closing(executor), pytest.raises(InputError, match=r"refused a job.*invalid partition"):
+
+@pytest.mark.slurm
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [(SlurmOptions("nowhere", gpus=0), "invalid partition"), (SlurmOptions(gpus=1), "gres")],
+)
+def test_a_refused_job_gives_slurms_reason(options, reason, cluster, sweep, cache, out):
+    executor = Slurm(options, "auto", 2, out)
+    with closing(executor), pytest.raises(InputError, match=f"refused a job.*{reason}"):
         executor.submit(sweep(), cache, 0)
 
 
