@@ -6,6 +6,8 @@ from torch import Tensor
 from lam.method import Calibrated, ClassWeighting
 
 _ROUNDS = 200
+# An offset is pulled to 0 by this over its class's rows, so that a few rows cannot move it far.
+_PRIOR_ROWS = 2
 
 
 class BiasTuning(Calibrated, ClassWeighting):
@@ -15,14 +17,15 @@ class BiasTuning(Calibrated, ClassWeighting):
     def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
         """Raise the classes that err more than the rest, in shrinking steps. Keep the best."""
         super().fit(scores, leaves)
-        seen = leaves.bincount(minlength=self.taxonomy.n_leaves) > 0
+        rows = leaves.bincount(minlength=self.taxonomy.n_leaves)
+        seen, pull = rows > 0, _PRIOR_ROWS / (rows + 2 * _PRIOR_ROWS)
         self.offsets = torch.zeros(self.taxonomy.n_leaves)
         rounds = []
         for done in range(_ROUNDS):
             risks = self.class_risks(self.predict(scores), leaves)
             rounds.append((float(risks.max()), self.offsets))
             excess = torch.where(seen, risks - risks[seen].mean(), 0).float()
-            self.offsets = self.offsets + 2 * (1 - done / _ROUNDS) * excess
+            self.offsets = self.offsets + 2 * (1 - done / _ROUNDS) * (excess - pull * self.offsets)
         self.offsets = min(rounds, key=lambda each: each[0])[1]
 
     def predict(self, scores: list[Tensor]) -> Tensor:

@@ -21,7 +21,7 @@ class Gamble(Objective):
     It therefore starts as the largest output on the share `reserve` of rows that are least sure.
     """
 
-    grid: Grid = {"shrink": (1.0,), "reserve": (0.05, 0.25, 0.6)}
+    grid: Grid = {"shrink": (1.0,), "reserve": (0.02, 0.15, 0.4, 0.75)}
     extra_outputs = 1
     layerwise = True
     uses_alpha = True

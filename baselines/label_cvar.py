@@ -56,7 +56,7 @@ def _fill_caps(risks: Tensor, caps: Tensor) -> Tensor:
 class LabelCVaR(Objective):
     """The robust risk of the classes' cross-entropies, with one α: the setting `level`."""
 
-    grid: Grid = {"level": (0.001, 0.01, 0.05)}
+    grid: Grid = {"level": (0.001, 0.01, 0.05, 0.25)}  # The authors' three, and one more.
     full_batch = True
     caps: Tensor
 
@@ -75,7 +75,7 @@ class LabelCVaR(Objective):
 class HeterogeneousCVaR(LabelCVaR):
     """The same with αᵢ = c·pᵢ^κ / Σ pⱼ^κ, so that a rarer class may take more weight."""
 
-    grid: Grid = {"kappa": (0.8, 1.0, 1.2), "c": (0.01,)}
+    grid: Grid = {"kappa": (0.8, 1.0, 1.2, 1.4), "c": (0.01,)}
 
     def levels(self) -> Tensor:
         powers = self.shares ** self.setting("kappa")

@@ -16,7 +16,7 @@ class Abstention(Objective):
     """V(f) − f_y, with V the game's value. The loss has a margin of 1, so a cross-entropy head
     must be shrunk before it serves as a start."""
 
-    grid: Grid = {"shrink": (0.15, 0.3, 0.6)}
+    grid: Grid = {"shrink": (0.1, 0.2, 0.4, 0.8)}
     layerwise = True
     uses_alpha = True
 

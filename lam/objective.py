@@ -82,7 +82,7 @@ def class_means(losses: Tensor, target: Tensor, classes: int) -> Tensor:
 class CrossEntropy(Objective):
     """The default objective, and the warm-up that every other starts from."""
 
-    grid: Grid = {"weight_decay": (0.01, 0.1, 1.0)}
+    grid: Grid = {"weight_decay": (0.01, 0.1, 0.5, 2.0)}
 
     def forward(self, scores: Tensor, target: Tensor) -> Tensor:
         return cross_entropy(scores, target)

@@ -56,7 +56,7 @@ def cnn_step(rows: int, classes: int, device: str) -> Pair:
 
 
 def sweep(width: int, batch: int, alphas: int, rows: int, classes: int, device: str) -> Pair:
-    """An epoch of linear heads over α and nine settings: as one stack, and one at a time."""
+    """An epoch of linear heads over α and twelve settings: as one stack, and one at a time."""
     inputs = torch.randn(rows, width, device=device)
     target = (inputs @ torch.randn(width, classes, device=device)).argmax(1)
     grid = expand({"lr": (3e-4, 1e-3, 3e-3), **Abstention.grid})

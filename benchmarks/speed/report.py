@@ -41,7 +41,7 @@ ROWS = (
     Row("Loss, α per class", "cross_entropy", partial(cases.loss, None), _SHAPES, 20),
     Row("CNN step", "cross-entropy", cases.cnn_step, [(128, 10)], 1.05),
     Row(
-        "90 CIFAR10 heads",
+        "120 CIFAR10 heads",
         "one at a time",
         partial(cases.sweep, 128, 512, 10),
         [(50_000, 10)],
@@ -49,7 +49,7 @@ ROWS = (
         True,
     ),
     Row(
-        "27 bird heads", "one at a time", partial(cases.sweep, 512, 256, 3), [(3809, 127)], 2, True
+        "36 bird heads", "one at a time", partial(cases.sweep, 512, 256, 3), [(3809, 127)], 2, True
     ),
     Row("DARTS, 20 targets", "dense bisection", cases.darts, [(10_000, 1258)], 50, faster=True),
 )
