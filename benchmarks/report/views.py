@@ -31,10 +31,10 @@ class Table(NamedTuple):
     title: str = ""
 
 
-def number(value: float | None) -> str:
+def number(value: float | None, digits: int = 4) -> str:
     if value is None or np.isnan(value):
         return "n/a"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.{digits}g}"
 
 
 def estimate(row: Any, spec: str = "") -> str:
@@ -154,7 +154,7 @@ def _leaderboard(results: Results, data: Data) -> Table:
     tried = where(results.settings, dataset=data.name).groupby("method")["candidates"].max()
     columns = {
         "Mean cost": column("mean_cost"),
-        **{f"Cost at α = {alpha:g}": column("cost", alpha=alpha) for alpha in alphas},
+        **{f"Cost, α={alpha:g}": column("cost", alpha=alpha) for alpha in alphas},
         "Mean accuracy": column("mean_accuracy"),
         "Worst-class risk": column("mean_worst_class_risk"),
         "Training (s)": column("seconds_training", ".2f"),

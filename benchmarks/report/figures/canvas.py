@@ -50,4 +50,4 @@ def _footnote(results: Results) -> str:
         for data in results.data.values()
     )
     seeds = f"{report.seeds} seeds" if report.seeds > 1 else "one seed, so no spread over seeds"
-    return f"{sources}. Profile: {report.profile}{f', {seeds}' * trained}."
+    return f"{sources}. Profile:\N{NO-BREAK SPACE}{report.profile}{f', {seeds}' * trained}."

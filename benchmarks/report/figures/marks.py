@@ -49,9 +49,13 @@ def by_method(
 def against(axes: Axes, results: Results, x: pd.DataFrame, y: pd.DataFrame) -> None:
     """One metric against another: a point for each method and α, with both intervals."""
     pairs = y.merge(x, on=["method", "alpha"], suffixes=("", "_x")).sort_values("alpha")
-    for method in y["method"].unique():
-        own = pairs[pairs["method"] == method]
+    curves = {method: pairs[pairs["method"] == method] for method in y["method"].unique()}
+    for method, own in curves.items():
         series(axes, results, method, own["mean_x"], own)
+    # The points set the width: with few seeds, one long bar would squeeze every curve together.
+    axes.margins(x=0.15)
+    axes.set_xlim(axes.get_xlim())
+    for method, own in curves.items():
         colour = method_style(method)["color"]
         axes.hlines(own["mean"], *_bars(own, "_x"), colour, linewidth=0.7, alpha=0.3)
 

@@ -66,12 +66,12 @@ def test_points_and_bars_are_the_summarys_means_and_intervals(report):
 
 def test_matched_darts_is_marked_and_its_gap_printed(copy):
     copy.edit_csv(
-        "summary", lambda t: t.assign(mean=t["mean"].mask(t["metric"] == "accuracy_gap", 0.0123))
+        "summary", lambda t: t.assign(mean=t["mean"].mask(t["metric"] == "accuracy_gap", 0.012))
     )
     figure = figure_of(copy.read(), "fig5")
     labels = [text.get_text() for text in figure.legends[0].texts]
     assert [label.endswith(", matched") for label in labels] == [False, True, True, True, True]
-    assert words(figure).count("gap to LAM: 0.0123") == 3
+    assert words(figure).count("gap to LAM: 0.012") == 3
 
 
 def test_every_test_row_enters_the_cascade(report):
