@@ -62,7 +62,7 @@ class LAMClassifier(BaseEstimator):
         *,
         hidden: Sequence[int] = (64, 64),
         effort: float = 1.0,
-        validation_fraction: float = 0.2,
+        validation_fraction: float = 0.1,
         n_threads: int = 1,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
@@ -96,9 +96,9 @@ class LAMClassifier(BaseEstimator):
             training,
             validation,
             tuple(self.hidden),
-            warm_up=self._stage(np.clip(10 * epoch, 400, 4000), 0.01, 0.03, 0.1),
-            new_head=self._stage(np.clip(2 * epoch, 100, 800), 0.003),
-            tune=self._stage(np.clip(4 * epoch, 150, 1500), 0.0003, 0.002, 0.01),
+            warm_up=self._stage(np.clip(20 * epoch, 400, 4000), 0.01, 0.03, 0.1),
+            new_head=self._stage(np.clip(4 * epoch, 100, 800), 0.003),
+            tune=self._stage(np.clip(8 * epoch, 150, 1500), 0.0003, 0.002, 0.01),
             seed=int(random.randint(2**31 - 1)),
         )
         method = LAM(taxonomy, alpha)
