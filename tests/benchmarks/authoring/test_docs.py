@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from benchmarks.authoring.check import check_file
 from benchmarks.cli import app
 from benchmarks.experiments.leaderboard import contenders
+from benchmarks.registry import built_in
 
 DOCS = Path(__file__).parents[3] / "docs"
 CUT_DOWN = "--profile smoke --seeds 1 --set max_steps=2 --jobs 1 --device cpu --cache-dir cache"
@@ -60,3 +61,14 @@ def test_a_table_is_ranked():
         "cells.csv", index=False
     )
     assert ranked_by_commands("your-data.md") == {method.name for method in contenders()}
+
+
+def test_the_documented_grids_are_those_of_the_code():
+    text = (DOCS / "methods.md").read_text(encoding="utf-8")
+    documented = dict(re.findall(r"^\| `([A-Z]\w+)` \|.*\| (.+) \|$", text, re.MULTILINE))
+    losses = {method.objective.__name__: method.objective for method in built_in().values()}
+    assert documented
+    for loss, cell in documented.items():
+        axes = re.findall(r"`(\w+)` ([^;]+)", cell)
+        grid = {name: tuple(map(float, values.split(","))) for name, values in axes}
+        assert grid == losses[loss].grid, loss
