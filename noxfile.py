@@ -46,7 +46,7 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def slurm(session: nox.Session) -> None:
-    """Run the test that starts a one-node Slurm. It needs slurm-wlm and munge."""
+    """Run the test that starts a one-node Slurm. It needs Slurm and munge."""
     run(session, "pytest", "-m", "slurm", *session.posargs, dev=True)
 
 

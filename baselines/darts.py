@@ -21,7 +21,7 @@ class DARTS(Calibrated):
     calibrated: bool = True
 
     def rewards(self) -> Tensor:
-        """The reward (n_nodes,) for rightly predicting each node."""
+        """The reward (n_nodes,) for rightly predicting each node. All leaves have the same."""
         raise NotImplementedError
 
     def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
@@ -49,12 +49,16 @@ class DARTS(Calibrated):
         A node's score is a line in λ with slope P. From the top line at λ = 0, move to whichever
         steeper line crosses it first, until none is steeper.
         """
-        rewards, group = self.rewards().unique(return_inverse=True)
-        # Of the nodes with one reward only the most probable can win. All leaves are such a group.
-        members = [(group == index).nonzero()[:, 0] for index in reversed(range(len(rewards)))]
-        tops = [self._most_probable(rows, members) for rows in scores[0].split(1024)]
+        # Of the nodes with one reward only the most probable can win, and the leaves are one such
+        # group. A node with a single child never beats that child.
+        tree, rewards = self.taxonomy, self.rewards()
+        forks = (tree.parent[:-1].bincount() > 1).nonzero()[:, 0]
+        forks = forks[rewards[forks].argsort(descending=True, stable=True)]
+        sizes = rewards[forks].unique_consecutive(return_counts=True)[1].tolist()
+        blocks = scores[0].split(max(64, 2**20 // tree.n_nodes))
+        tops = [self._most_probable(block, forks, sizes) for block in blocks]
         slopes, contenders = (torch.cat(part) for part in zip(*tops, strict=True))
-        heights = rewards.flip(0) * slopes
+        heights = rewards[contenders[:1]] * slopes
         path, breaks = [heights.argmax(1, keepdim=True)], [heights[:, :0]]
         while True:
             gain = slopes - slopes.gather(1, path[-1])
@@ -65,12 +69,14 @@ class DARTS(Calibrated):
             path.append(successor.where(first.isfinite(), path[-1]))
             breaks.append(first)
 
-    def _most_probable(self, scores: Tensor, groups: list[Tensor]) -> tuple[Tensor, Tensor]:
-        """P of each group's most probable node, and that node: both (rows, groups)."""
-        probabilities = self.probabilities([scores])
-        tops = [probabilities.index_select(1, nodes).max(1) for nodes in groups]
-        winners = [nodes[top.indices] for nodes, top in zip(groups, tops, strict=True)]
-        return torch.stack([top.values for top in tops], 1), torch.stack(winners, 1)
+    def _most_probable(self, scores: Tensor, forks: Tensor, sizes: list[int]) -> list[Tensor]:
+        """The top P and its node, among the leaves and in each run of `forks`: (rows, groups)."""
+        probabilities, leaves = self.probabilities([scores]), self.taxonomy.n_leaves
+        inner = probabilities.gather(1, forks.expand(len(scores), -1)).split(sizes, 1)
+        tops = [group.max(1) for group in (probabilities[:, :leaves], *inner)]
+        slopes, places = (torch.stack(part, 1) for part in zip(*tops, strict=True))
+        starts = torch.tensor([0, leaves, *sizes]).cumsum(0)[:-1]
+        return [slopes, torch.cat([torch.arange(leaves), forks])[places + starts]]
 
 
 def guaranteed(multipliers: Tensor, accuracies: Tensor, rows: int, accuracy: float) -> float:

@@ -21,7 +21,7 @@ class WorstGroup(Objective):
 
     def __init__(self, settings: Sequence[Setting], shares: Tensor) -> None:
         super().__init__(settings, shares)
-        uniform = torch.where(shares > 0, 0.0, -torch.inf)
+        uniform = shares.sign().log()  # 0, or −inf for a class with no rows.
         self.register_buffer("log_weights", uniform.repeat(len(settings), 1))
 
     def forward(self, scores: Tensor, target: Tensor) -> Tensor:

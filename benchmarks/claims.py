@@ -236,7 +236,9 @@ def cvar_imbalance(found: Findings) -> Iterator[Part]:
             found.along("imbalance", "worst_class_risk", method=m) for m in (method, rival)
         )
         name = f"Fall of {label} / {rival} per unit of p"
-        yield Measured(name, -_slope(p, ours / theirs), WORST_CLASS_LEVEL)
+        yield Measured(
+            name, -_slope(p, ours / np.where(theirs > 0, theirs, np.nan)), WORST_CLASS_LEVEL
+        )
 
 
 @claim(

@@ -25,8 +25,8 @@ from benchmarks.tasks import Task, dataset_of, recipe_name, resolve_tasks
 from benchmarks.trial import Trial
 from benchmarks.trunks import is_pretrained
 from benchmarks.unit import Unit, ancestry
-from benchmarks.worker import one_thread
 from lam.layerwise import LAM
+from lam.threads import limit_threads
 
 MARGIN = 1.5
 
@@ -59,7 +59,7 @@ def dry_run(only: Sequence[str], options: Options) -> None:
         worst = set(
             runner.missing([*_known(experiments, untuned), *_later_rounds(experiments, untuned)])
         )
-    with one_thread():
+    with limit_threads(1):
         seconds = {unit: forecast.seconds(unit) for unit in missing | worst}
 
     numbers = (Column(name, justify="right") for name in ("Units", "Cached", "Time left"))

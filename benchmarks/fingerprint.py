@@ -34,16 +34,21 @@ def fingerprint(path: Path) -> str:
 @cache
 def _parse(path: Path) -> tuple[str, set[Path]]:
     tree = ast.parse(path.read_bytes())
-    files = {file for name in _imported_names(tree) for file in _own_files(name)}
+    files = {file for name in _imported_names(tree, path) for file in _own_files(name)}
     return digest(ast.unparse(tree)), files
 
 
-def _imported_names(tree: ast.AST) -> Iterator[str]:
+def _imported_names(tree: ast.AST, path: Path) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = [node.module] if node.module else []
+            if node.level and path.is_relative_to(_ROOT):
+                module[:0] = path.relative_to(_ROOT).parts[: -node.level]
+            # A relative import elsewhere is inside a package that was taken whole.
+            if not node.level or path.is_relative_to(_ROOT):
+                yield from (".".join([*module, alias.name]) for alias in node.names)
 
 
 def _own_files(name: str) -> list[Path]:

@@ -13,8 +13,7 @@ from benchmarks.cache import Cache, Checkpoint, Result
 from benchmarks.registry import Code
 from benchmarks.trunks import Trunk
 from benchmarks.unit import Unit
-from lam.calibration import fit_temperature
-from lam.network import Network, head_scales, infer
+from lam.network import Network, infer
 from lam.objective import CrossEntropy, Objective, Setting
 from lam.training import Schedule, class_shares, train
 
@@ -117,12 +116,10 @@ class Sweep(Unit):
         return network
 
     def _warm_start(self, network: Network, objective: Objective, cache: Cache) -> None:
-        best, scales, offsets = best_of(self.start, cache), None, None
-        if best.sweep.layer == self.layer:
-            scores = scores_of([best], cache, "validation")[0]
-            scales = head_scales(self.settings, fit_temperature(scores, self.target("validation")))
-            offsets = objective.extra_offsets(scores)
-        network.start_from(best.sweep.network(cache), best.place, scales, offsets)
+        best = best_of(self.start, cache)
+        scores, target = scores_of([best], cache, "validation")[0], self.target("validation")
+        head = objective.head_start(scores, target) if best.sweep.layer == self.layer else ()
+        network.start_from(best.sweep.network(cache), best.place, *head)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,11 @@ _PATIENCE = 5  # seconds
 
 def stored_weights(name: str) -> str:
     """The path of weights that `obtain_weights` has fetched."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import try_to_load_from_cache
 
-    return hf_hub_download(f"timm/{name}", _FILE, local_files_only=True)
+    if not isinstance(path := try_to_load_from_cache(f"timm/{name}", _FILE), str):
+        raise FileNotFoundError(f"the pretrained weights timm/{name} are not on this machine")
+    return path
 
 
 def obtain_weights(name: str, download: bool = True) -> str | None:

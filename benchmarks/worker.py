@@ -2,8 +2,6 @@
 
 import errno
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import torch
@@ -13,6 +11,7 @@ from benchmarks.errors import UnitError, explain
 from benchmarks.hardware import device_name
 from benchmarks.sweeps import Sweep
 from benchmarks.unit import Unit
+from lam.threads import limit_threads
 
 
 def execute(unit: Unit, cache: Cache, checkpoint_every: float, device: str) -> None:
@@ -22,7 +21,8 @@ def execute(unit: Unit, cache: Cache, checkpoint_every: float, device: str) -> N
         if where.type == "cuda":
             torch.cuda.set_device(where.index or 0)
             torch.backends.cudnn.benchmark = True  # Every training batch has the same shape.
-        with cache.lock(unit.key), one_thread():
+        # The order of a parallel sum depends on the thread count, and a result must not.
+        with cache.lock(unit.key), limit_threads(1):
             if cache.read(unit.key):
                 return
             if unit.current_key() != unit.key:
@@ -46,15 +46,3 @@ def _cause(error: Exception, unit: Unit, cache: Cache) -> str:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return f"the disk that holds {cache.folder} is full. Make room, and run again"
     return explain(error)
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """The order of a parallel sum depends on the thread count, and a result must not. So a unit
-    has one thread, and several cores run several units."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from lam.calibration import fit_temperature
 from lam.method import Candidates
-from lam.network import Network, head_scales, infer
+from lam.network import Network, infer
 from lam.objective import CrossEntropy, Grid, Objective, expand
 from lam.taxonomy import Taxonomy
 from lam.training import Schedule, class_shares, train
@@ -87,11 +86,9 @@ class Fitting:
             network = Network(widths, len(settings)).to(inputs.dtype)
             objective = kind(settings, class_shares(target, classes))
             if start:
-                scores, scales, offsets = start.candidates.scores[start.best], None, None
-                if start.layer == layer:
-                    scales = head_scales(settings, fit_temperature(scores, held_out))
-                    offsets = objective.extra_offsets(scores)
-                network.start_from(start.network, start.best, scales, offsets)
+                scores = start.candidates.scores[start.best]
+                head = objective.head_start(scores, held_out) if start.layer == layer else ()
+                network.start_from(start.network, start.best, *head)
             train(network, objective, inputs, target, stage.schedule, self.seed)
         scores = infer(network, self.validation.inputs, "cpu")
         criteria = [

@@ -117,9 +117,13 @@ class Calibrated(Method):
         self.temperature = fit_temperature(scores[0][:, : self.taxonomy.n_leaves], leaves)
 
     def probabilities(self, scores: list[Tensor]) -> Tensor:
-        """P(node) as (rows, n_nodes). In float32 a confident row's whole path would round to 1."""
+        """P(node) as (rows, n_nodes).
+
+        They are float64, and no leaf gets less than 1e-12. Otherwise a confident row's whole path
+        would round to 1, and no threshold could move it upwards.
+        """
         logits = scores[0][:, : self.taxonomy.n_leaves] / self.temperature
-        return self.taxonomy.sum_up(logits.softmax(1, dtype=torch.float64))
+        return self.taxonomy.sum_up(logits.softmax(1, dtype=torch.float64).clamp_(min=1e-12))
 
 
 class ClassWeighting(Method):

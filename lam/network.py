@@ -7,8 +7,6 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from lam.objective import Setting
-
 
 class Network(nn.Module):
     """`models` perceptrons with the given layer widths, input first. Two widths make them linear.
@@ -52,7 +50,7 @@ class Network(nn.Module):
         self,
         other: "Network",
         model: int,
-        head_scales: Tensor | None,
+        head_scales: Tensor | None = None,
         extra_offsets: Tensor | None = None,
     ) -> None:
         """Copy one of `other`'s models into every model here.
@@ -72,11 +70,6 @@ class Network(nn.Module):
         if head_scales is not None and extra_offsets is not None:
             classes = other.biases[-1].shape[1]
             self.biases[-1][:, classes:] += (head_scales * extra_offsets)[:, None, None]
-
-
-def head_scales(settings: Sequence[Setting], temperature: float) -> Tensor:
-    """The factor on a cross-entropy head for each setting: calibrated, then shrunk, if it asks."""
-    return torch.tensor([each.get("shrink", temperature) / temperature for each in settings])
 
 
 @torch.no_grad()

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from lam.calibration import calibrated_log_loss
+from lam.calibration import calibrated_log_loss, fit_temperature
 
 Grid = Mapping[str, Sequence[float]]
 Setting = dict[str, Any]
@@ -56,6 +56,13 @@ class Objective(nn.Module):
     def forward(self, scores: Tensor, target: Tensor) -> Tensor:
         """Map scores (models, rows, outputs) and classes (rows,) to (models, rows) or (models,)."""
         raise NotImplementedError(f"{type(self).__name__} must define forward(scores, target)")
+
+    def head_start(self, scores: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        """How each model takes over a cross-entropy head with these validation scores: a factor
+        that calibrates and then shrinks it, if its setting asks for that, and `extra_offsets`."""
+        temperature = fit_temperature(scores, target)
+        scales = [each.get("shrink", temperature) / temperature for each in self.settings]
+        return torch.tensor(scales), self.extra_offsets(scores)
 
     def extra_offsets(self, scores: Tensor) -> Tensor:
         """How far above the mean class score each model's extra outputs start, as (models,), given

@@ -23,8 +23,8 @@ def publish(out: Path, standing: Sequence[int], write: Callable[[Path], object])
     """Have `write` fill an empty folder, put its files in `out`, and return where they went.
 
     `standing` says how much a report is worth, by several measures; it is empty for a partial one,
-    and counts as empty if `write` returns errors. A report that stands lower on any measure than the
-    one in `out` goes to `out/partial`. The earlier report's files are removed, and no others.
+    or if `write` returns errors. A report that stands lower on any measure than the one in `out`
+    goes to `out/partial`. The earlier report's files are removed, and no others.
     """
     out.mkdir(parents=True, exist_ok=True)
     staging = out / ".staging"

@@ -76,3 +76,12 @@ def test_the_guarantee_is_that_of_25_bisections(variant, accuracy, taxonomy, dra
 def test_too_few_rows_for_a_guarantee_give_the_most_cautious_multiplier():
     assert clopper_pearson(10, 10) < 0.9
     assert guaranteed(torch.tensor([1.0, 2, 3]), torch.tensor([0.8, 1, 1]), 10, 0.9) == 3
+
+
+@each_variant
+def test_a_row_that_is_sure_and_wrong_can_still_reach_the_root(variant):
+    method = variant(Taxonomy.from_paths([("a", "x"), ("a", "y"), ("b",)]), 0.2)
+    scores, leaves = [torch.tensor([[500.0, 0, 0]])], torch.tensor([2])
+    multipliers, accuracies = method.accuracy_curve(scores, leaves)
+    assert accuracies[[0, -1]].tolist() == [0, 1]
+    assert nodes_at(method, multipliers[-1], scores).tolist() == [method.taxonomy.root]

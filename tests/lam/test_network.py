@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from lam.network import Network, head_scales, infer
+from lam.network import Network, infer
 
 INPUTS = torch.randn(1500, 4, generator=torch.Generator().manual_seed(0))
 
@@ -31,7 +31,7 @@ def test_keep_leaves_the_chosen_models(stack):
 
 def test_a_start_is_calibrated_and_shrunk_only_if_it_asks(stack):
     network = Network([4, 6, 4], 2)
-    network.start_from(stack, 1, head_scales([{"shrink": 0.5}, {}], temperature=2), torch.zeros(2))
+    network.start_from(stack, 1, torch.tensor([0.25, 1]), torch.zeros(2))
     scores = stack(INPUTS)[1]
     scores = torch.cat([scores, scores.mean(1, keepdim=True)], 1)
     assert_close(network(INPUTS), torch.stack([scores / 4, scores]))

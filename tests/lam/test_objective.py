@@ -1,3 +1,5 @@
+import math
+
 import pytest
 import torch
 from torch.testing import assert_close
@@ -28,3 +30,13 @@ def test_a_grid_is_tried_from_its_middle_outwards():
     assert [(setting["a"], setting["b"]) for setting in expand(grid)] == pairs
     assert expand(grid, points=1) == [{"a": 2, "b": 4}]
     assert expand({}) == [{}]
+
+
+def test_a_head_is_calibrated_and_shrunk_only_if_its_setting_asks():
+    # Three rows in four are right, so the calibrated lead is log 3.
+    scores, target = torch.tensor([[5.0, 0]]).repeat(4000, 1), (torch.arange(4000) % 4 == 0).long()
+    shares = torch.ones(2) / 2
+    scales, offsets = Objective([{"shrink": 0.5}], shares).head_start(scores, target)
+    assert 5 * float(scales) == pytest.approx(0.5 * math.log(3), rel=0.01)
+    assert offsets.tolist() == [0]
+    assert Objective([{"lr": 1}], shares).head_start(scores, target)[0].tolist() == [1]
