@@ -16,7 +16,7 @@ from lam.objective import Grid, Objective, Setting, cross_entropy
 class WorstGroup(Objective):
     """Σ wᵢRᵢ, where the weights w take an exponentiated-gradient step up the class risks R."""
 
-    grid: Grid = {"ascent": (0.001, 0.02, 0.1, 0.5)}
+    grid: Grid = {"ascent": (0.002, 0.05, 0.4, 2.0)}
     log_weights: Tensor
 
     def __init__(self, settings: Sequence[Setting], shares: Tensor) -> None:
