@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, Entry
 from benchmarks.cache import Cache
 from benchmarks.errors import explain
 from benchmarks.experiments import EXPERIMENTS, Experiment
@@ -18,7 +18,7 @@ from benchmarks.records import Findings
 from benchmarks.registry import unknown
 from benchmarks.runner import Runner
 from benchmarks.tasks import resolve_tasks
-from benchmarks.unit import ancestry
+from benchmarks.unit import Unit, ancestry
 
 
 @dataclass(frozen=True)
@@ -59,13 +59,14 @@ def run(experiments: Sequence[Experiment], options: Options) -> Run:
         tasks = resolve_tasks(names, profile, options.data)
         runner = Runner(Cache(options.data.cache_dir), executor, profile.checkpoint_every)
         bench = Bench(profile, tasks, runner)
-        entries, others = [], []
+        entries: list[Entry] = []
+        others: list[Unit] = []
         for experiment in experiments:
             # What fails to be planned here fails again in `_measure`, which reports it.
             with suppress(Exception):
-                bench.units(own := list(experiment.entries(bench)))
-                others += [unit for unit in experiment.units(bench) if unit.key]
-                entries += own
+                own, extra = list(experiment.entries(bench)), list(experiment.units(bench))
+                runner.missing([*bench.units(own), *extra])
+                entries, others = entries + own, others + extra
         bench.prepare(entries, others)
         return Run(options, bench, {each.id: _measure(each, bench) for each in experiments})
 
