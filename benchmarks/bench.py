@@ -11,7 +11,7 @@ from benchmarks.profile import Profile
 from benchmarks.runner import Runner
 from benchmarks.tasks import Task, recipe_name
 from benchmarks.trial import Trial
-from benchmarks.unit import Unit
+from benchmarks.unit import Unit, ancestry
 from lam.method import Method
 
 
@@ -60,7 +60,8 @@ class Bench:
         """Train for many entries at once, so that every worker has something to do."""
         if self.profile.tune_once:
             first = [trial for entry in entries for trial in self.trials(entry, [0])]
-            self.runner.attempt([*first, *others])
+            # With their ancestors, whose scores say what the later seeds start from.
+            self.runner.attempt(ancestry([*first, *others]))
             self._plans.cache_clear()  # Later seeds' plans change once the first seed has chosen.
         self.runner.attempt([*self.units(entries), *others])
 

@@ -53,7 +53,7 @@ class Plan:
         if self.first:
             # A per-class α differs by seed, so it takes the settings chosen for the search's start.
             tuned = alpha if not isinstance(alpha, tuple) else START
-            result = self.cache.read(self.first.trial(method, tuned, leaves_only).key)
+            result = self.cache.read(self.first.trial(method, tuned, leaves_only, matched).key)
             picks = result.notes["picks"] if result else [0] * len(candidates)
             candidates = [[models[pick]] for models, pick in zip(candidates, picks, strict=True)]
         match = self.trial(LAM, alpha) if matched else None

@@ -101,8 +101,8 @@ def test_a_changed_data_file_is_not_answered_from_the_cache(tmp_path):
 
 
 def test_later_seeds_train_only_what_the_first_chose(tmp_path):
-    done = smoke(tmp_path, select(["fig2", "fig6"]), "tune_once=true")
-    chosen = pd.DataFrame(done.outcomes["fig2"].findings.settings)
+    done = smoke(tmp_path, select(["fig5", "fig6"]), "tune_once=true")
+    chosen = pd.DataFrame(done.outcomes["fig5"].findings.settings).dropna(subset="candidates")
     first, second = (chosen[chosen.seed == seed] for seed in (0, 1))
     assert list(first.value) == list(second.value)
     assert (set(first.candidates), set(second.candidates)) == ({4}, {1})
