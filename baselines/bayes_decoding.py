@@ -1,5 +1,6 @@
 """The node of least expected cost under calibrated probabilities. If flat, this is Chow's rule."""
 
+import torch
 from torch import Tensor
 
 from lam.method import Calibrated
@@ -11,4 +12,6 @@ class BayesDecoding(Calibrated):
 
     def predict(self, scores: list[Tensor]) -> Tensor:
         # With one α, a node's expected cost is α·layer + 1 − P(node).
-        return (self.alpha * self.taxonomy.layer.double() - self.probabilities(scores)).argmin(1)
+        climbing = self.alpha * self.taxonomy.layer.double()
+        blocks = map(self.probabilities, self.blocks(scores))
+        return torch.cat([(climbing - block).argmin(1) for block in blocks])

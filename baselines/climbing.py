@@ -5,6 +5,7 @@ Goren, Galil and El-Yaniv, "Hierarchical Selective Classification", NeurIPS 2024
 
 import math
 
+import torch
 from torch import Tensor
 
 from lam.method import Calibrated
@@ -20,9 +21,11 @@ class Climbing(Calibrated):
 
     def climb(self, scores: list[Tensor]) -> tuple[Tensor, Tensor]:
         """Each row's nodes from its top leaf to the root, and P of each but the root."""
-        probabilities = self.probabilities(scores)
-        nodes = self.taxonomy.ancestors.T[probabilities[:, : self.taxonomy.n_leaves].argmax(1)]
-        return nodes, probabilities.gather(1, nodes[:, :-1])
+        nodes, along = [], []
+        for block in map(self.probabilities, self.blocks(scores)):
+            nodes.append(self.taxonomy.ancestors.T[block[:, : self.taxonomy.n_leaves].argmax(1)])
+            along.append(block.gather(1, nodes[-1][:, :-1]))
+        return torch.cat(nodes), torch.cat(along)
 
     def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
         super().fit(scores, leaves)

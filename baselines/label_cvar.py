@@ -5,16 +5,16 @@ ICML 2020.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
 
+from lam.arrays import Array, as_tensor
 from lam.method import ClassWeighting
 from lam.objective import CrossEntropy, Grid, Objective, Setting, class_means, cross_entropy
 
 
-def robust_risk(risks: Any, shares: Any, alpha: Any) -> Tensor:
+def robust_risk(risks: Array, shares: Array, alpha: Array) -> Tensor:
     """max Σ wᵢRᵢ over 0 ≤ wᵢ ≤ pᵢ/αᵢ with Σ wᵢ = 1, differentiable in the risks R.
 
     Args:
@@ -25,9 +25,9 @@ def robust_risk(risks: Any, shares: Any, alpha: Any) -> Tensor:
     Raises:
         ValueError: If the shapes differ, a value is out of range, or the caps sum to less than 1.
     """
-    if not isinstance(risks, Tensor) or not risks.is_floating_point():
-        risks = torch.as_tensor(risks, dtype=torch.float64)
-    shares, alpha = (torch.as_tensor(each, dtype=torch.float64) for each in (shares, alpha))
+    risks = as_tensor(risks, "risks")
+    risks = risks if risks.is_floating_point() else risks.double()
+    shares, alpha = as_tensor(shares, "shares").double(), as_tensor(alpha, "alpha").double()
     if shares.shape != risks.shape[-1:] or alpha.shape not in ((), shares.shape):
         raise ValueError(
             f"risks of shape {tuple(risks.shape)} need one share per class, and one alpha or one "
@@ -35,6 +35,8 @@ def robust_risk(risks: Any, shares: Any, alpha: Any) -> Tensor:
         )
     if not (alpha > 0).all() or not (shares >= 0).all():
         raise ValueError("alpha must be positive, and no share may be negative or NaN")
+    if abs(shares.sum() - 1) > 0.01:  # Room for shares that were rounded by hand.
+        raise ValueError(f"the shares must sum to 1, not {shares.sum():g}")
     return _fill_caps(risks, _caps(shares, alpha.to(shares.device)).to(risks))
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from benchmarks.data import Source
 from benchmarks.sweeps import SPLITS, Features, Sweep
-from benchmarks.trial import Trial, predict
+from benchmarks.trial import Trial
 from benchmarks.trunks import Trunk, is_pretrained
 from benchmarks.unit import Unit
 from lam.method import Candidates
@@ -126,7 +126,9 @@ class Forecast:
                 scores = torch.randn(len(models), outputs, len(leaves)).mT
                 candidates.append(Candidates([model.setting for model in models], scores))
             choosing = _time(lambda: method.select(candidates, leaves), repeats=1)
-            predicting = _time(lambda: predict(method, [each.scores[0] for each in candidates]))
+            predicting = _time(
+                lambda: method.checked_predict([each.scores[0] for each in candidates])
+            )
             return choosing + predicting * (1 + rows["test"] / len(leaves))
 
         kind = trial.source.name, trial.method, tuple(map(len, trial.candidates))

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
-from torch import Tensor
 
 from benchmarks.cache import Cache, Checkpoint, Result
 from benchmarks.registry import Code
 from benchmarks.sweeps import Model, scores_of, sweeps_of
 from benchmarks.unit import Unit
-from lam.method import Candidates, Method
+from lam.method import Candidates
 from lam.taxonomy import Taxonomy
 
 
@@ -71,7 +70,7 @@ class Trial(Unit):
                 multipliers, accuracies = method.accuracy_curve(scores["test"], leaves)
                 gaps = (accuracies - wanted).abs().round(decimals=12)
                 method.multiplier = float(multipliers[gaps.argmin()])
-            nodes = {split: predict(method, each) for split, each in scores.items()}
+            nodes = {split: method.checked_predict(each) for split, each in scores.items()}
         rule = {name: value for name, value in vars(method).items() if isinstance(value, float)}
         rule.pop("alpha", None)
         narrow = torch.uint8 if self.taxonomy.n_nodes <= 256 else torch.int32
@@ -79,11 +78,3 @@ class Trial(Unit):
             {split: each.to(narrow) for split, each in nodes.items()},
             {"picks": picks, "rule": rule},
         )
-
-
-def predict(method: Method, scores: list[Tensor]) -> Tensor:
-    """A method's nodes, asked for in batches that bound its memory, and checked."""
-    rows, nodes = max(1, 2**20 // method.taxonomy.n_nodes), []
-    for batch in zip(*(layer.split(rows) for layer in scores), strict=True):
-        nodes.append(method.checked_predict(list(batch)))
-    return torch.cat(nodes)

@@ -30,14 +30,14 @@ class Cascade(Method):
         picks = []
         for layer, models in enumerate(candidates):
             target, classes = self.taxonomy.labels_at(layer, leaves), self.taxonomy.sizes[layer]
-            decisions = (self.rule(scores, target, self.alpha)(scores) for scores in models.scores)
+            decisions = (self._rule(scores, target, self.alpha)(scores) for scores in models.scores)
             costs = [abstaining_cost(each, target, classes, self.alpha) for each in decisions]
             picks.append(costs.index(min(costs)))
         return picks
 
     def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
         self.rules = [
-            self.rule(
+            self._rule(
                 each, self.taxonomy.labels_at(layer, leaves), setting.get("alpha", self.alpha)
             )
             for layer, (each, setting) in enumerate(zip(scores, self.settings, strict=True))
@@ -52,3 +52,8 @@ class Cascade(Method):
             nodes[waiting[predicted]] = self.taxonomy.offsets[layer] + decisions[predicted]
             waiting = waiting[~predicted]
         return nodes
+
+    def _rule(self, scores: Tensor, target: Tensor, alpha: Any) -> Decide:
+        if not callable(rule := self.rule(scores, target, alpha)):
+            raise ValueError("`rule` must return a function from a layer's scores to its decisions")
+        return rule

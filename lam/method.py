@@ -1,6 +1,6 @@
 """The second half of the method contract: how trained models' scores become nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -58,19 +58,13 @@ class Method:
         return scores[0][:, : self.taxonomy.n_leaves].argmax(1)
 
     def checked_predict(self, scores: list[Tensor]) -> Tensor:
-        """`predict`, refusing anything but one node of the taxonomy for each row."""
-        nodes, rows = torch.as_tensor(self.predict(scores)), len(scores[0])
-        if nodes.shape != (rows,) or nodes.is_floating_point() or nodes.dtype == torch.bool:
-            raise ValueError(
-                f"predict must return one whole number for each of its {rows} rows, but returned "
-                f"{nodes.dtype} of shape {tuple(nodes.shape)}"
-            )
-        if (outside := (nodes < 0) | (nodes > self.taxonomy.root)).any():
-            raise ValueError(
-                f"predict returned node {int(nodes[outside][0])}, which is out of range: this "
-                f"taxonomy's nodes are 0 to {self.taxonomy.root}"
-            )
-        return nodes.long()
+        """`predict` on blocks of rows, refusing anything but one of the nodes for each row."""
+        return torch.cat([self._checked(block) for block in self.blocks(scores)])
+
+    def blocks(self, scores: list[Tensor]) -> Iterator[list[Tensor]]:
+        """The rows in blocks that are small enough to hold a number for every node."""
+        rows = max(64, 2**20 // self.taxonomy.n_nodes)
+        return map(list, zip(*(layer.split(rows) for layer in scores), strict=True))
 
     def choose(self, candidates: list[Candidates], leaves: Tensor) -> list[int]:
         """Pick a model for each layer: here, the one setting whose fitted rule does best."""
@@ -97,6 +91,20 @@ class Method:
     def class_risks(self, nodes: Tensor, leaves: Tensor) -> Tensor:
         """Within each true leaf, the share of predictions that are not that leaf."""
         return class_means((nodes != leaves).double()[None], leaves, self.taxonomy.n_leaves)[0]
+
+    def _checked(self, scores: list[Tensor]) -> Tensor:
+        nodes, rows = torch.as_tensor(self.predict(scores)), len(scores[0])
+        if nodes.shape != (rows,) or nodes.is_floating_point() or nodes.dtype == torch.bool:
+            raise ValueError(
+                f"predict must return one whole number for each of its {rows} rows, but returned "
+                f"{nodes.dtype} of shape {tuple(nodes.shape)}"
+            )
+        if (outside := (nodes < 0) | (nodes > self.taxonomy.root)).any():
+            raise ValueError(
+                f"predict returned node {int(nodes[outside][0])}, which is out of range: this "
+                f"taxonomy's nodes are 0 to {self.taxonomy.root}"
+            )
+        return nodes.long()
 
     def _adopt(
         self, candidates: list[Candidates], picks: list[int], leaves: Tensor

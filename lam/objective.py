@@ -51,6 +51,9 @@ class Objective(nn.Module):
 
     def setting(self, name: str) -> Tensor:
         """Each model's value of one setting, as (models, 1)."""
+        if name not in self.settings[0]:
+            remedy = "set `uses_alpha = True`" if name == "alpha" else "add it to the `grid`"
+            raise ValueError(f"{type(self).__name__} has no setting {name!r}; {remedy}")
         return self.get_buffer(f"_{name}")
 
     def forward(self, scores: Tensor, target: Tensor) -> Tensor:

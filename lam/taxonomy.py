@@ -1,6 +1,5 @@
 """A tree of classes, padded so that every leaf is equally deep."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, islice, pairwise
@@ -138,8 +137,11 @@ def _read_path(path: Iterable[object]) -> Path:
     if isinstance(path, str) or not isinstance(path, Iterable):
         raise ValueError(f"a path must be a sequence of names, got {path!r}")
     given = [name.item() if isinstance(name, Tensor) else name for name in path]
-    if any(name is None or (isinstance(name, float) and math.isnan(name)) for name in given):
-        raise ValueError(f"the path {tuple(given)} is missing a name: it holds None or NaN")
+    # Only a missing value (NaN, or pandas' NA and NaT) fails to equal itself.
+    if any(name is None or str(name == name) != "True" for name in given):
+        raise ValueError(
+            f"the path {tuple(given)} is missing a name: it holds None or NaN; pad with ''"
+        )
     names = list(map(str, given))
     while names and not names[-1]:
         names.pop()

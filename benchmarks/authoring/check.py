@@ -1,25 +1,30 @@
 """`lam check`: says in plain words where a method breaks the contract."""
 
+import difflib
+import sys
 from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.authoring.loss_contract import check_loss
 from benchmarks.authoring.rule_contract import check_rule
-from benchmarks.authoring.toys import TREES, Toy, toy
+from benchmarks.authoring.toys import TREES, Toy, toy, with_rare_classes
 from benchmarks.errors import InputError, explain
 from benchmarks.registry import Code, built_in, from_file
 from lam.method import Method
-from lam.objective import Objective
+from lam.objective import CrossEntropy, Objective
 from lam.threads import limit_threads
 
 
 def check_file(file: Path) -> bool:
     """Print the faults of each method in `file`, and return whether there were none."""
     methods, passed = from_file(file), True
+    unused = _unused_objectives(methods)
     for method in methods:
         found = faults(method)
         if [each.name for each in methods].count(method.name) > 1:
             found.append("another method in this file has the same `name`")
+        if unused and method.objective is CrossEntropy:
+            found.append(f"no method uses {unused[0]}; write `objective = {unused[0]}` in one")
         print(f"{method.name}: {'FAILED' if found else 'ok'}")
         for fault in found:
             print(f"  - {fault}")
@@ -37,6 +42,8 @@ def faults(method: type[Method]) -> list[str]:
     for tree, taxonomy in TREES.items():
         if fault := first_fault(method, toy(taxonomy)):
             trees[fault].append(tree)
+    if not trees and (fault := first_fault(method, with_rare_classes(toy(TREES["ragged"])))):
+        return [f"with a class that has no training or no validation rows, {fault}"]
     return [f"on a {' or '.join(names)} tree, {fault}" for fault, names in trees.items()]
 
 
@@ -53,6 +60,8 @@ def first_fault(method: type[Method], task: Toy) -> str | None:
 def _check_declarations(method: type[Method]) -> None:
     if not isinstance(method.name, str) or not method.name.strip():
         raise InputError(f"`name` must be some text, not {method.name!r}")
+    if method.name.endswith("-matched"):
+        raise InputError("a name that ends in -matched marks a result that has read test labels")
     # A file in baselines/ is itself the built-in method of its name.
     owner = built_in().get(method.name, method)
     if not Code.of(owner).file.samefile(Code.of(method).file):
@@ -61,11 +70,33 @@ def _check_declarations(method: type[Method]) -> None:
         raise InputError("`objective` must be a subclass of lam.Objective")
     Code.of(method.objective)  # Raises unless a worker process could find it.
     for name, values in method.objective.grid.items():
-        if not isinstance(values, tuple | list) or not values:
-            raise InputError(f"the grid's {name!r} must be a tuple of values, not {values!r}")
+        is_tuple = isinstance(values, tuple | list) and values
+        if not is_tuple or not all(isinstance(each, int | float) for each in values):
+            raise InputError(f"the grid's {name!r} must be a tuple of numbers, not {values!r}")
+        if name in ("alpha", "lr"):
+            raise InputError(f"the harness sets {name!r}, so the grid needs another name for it")
+    _check_spelling(method, Method)
+    _check_spelling(method.objective, Objective)
     chooses_by_cost = method.selects_by == "cost" and method.choose is Method.choose
     if chooses_by_cost and not (method.uses_alpha or method.objective.uses_alpha):
         raise InputError(
             "with `uses_alpha = False` there is no cost to choose a model by; "
             'set `selects_by = "worst_class_risk"`'
         )
+
+
+def _check_spelling(own: type, base: type) -> None:
+    """A misspelt override is never read, and the default is used in silence."""
+    known = {name for name in vars(base) if not name.startswith("_")}
+    for name in vars(own).keys() - {each for kind in own.__mro__[1:] for each in dir(kind)}:
+        for meant in difflib.get_close_matches(name, known - vars(own).keys(), cutoff=0.85):
+            raise InputError(f"{own.__name__} defines `{name}`; did you mean `{meant}`?")
+
+
+def _unused_objectives(methods: list[type[Method]]) -> list[str]:
+    """The losses in the methods' file that none of them is trained on."""
+    module = sys.modules[methods[0].__module__]
+    used = {each for method in methods for each in getattr(method.objective, "__mro__", ())}
+    kinds = [each for each in vars(module).values() if isinstance(each, type)]
+    own = [each for each in kinds if issubclass(each, Objective) and each not in used]
+    return [each.__name__ for each in own if each.__module__ == module.__name__]

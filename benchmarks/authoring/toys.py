@@ -36,3 +36,13 @@ def toy(taxonomy: Taxonomy) -> Toy:
         return Rows(2 * torch.eye(classes)[leaves] + noise, leaves)
 
     return Toy(taxonomy, draw(120), draw(80), draw(40))
+
+
+def with_rare_classes(task: Toy) -> Toy:
+    """The last class loses its training rows, and the first its validation rows."""
+
+    def without(rows: Rows, leaf: int) -> Rows:
+        return Rows(*(part[rows.leaves != leaf] for part in rows))
+
+    training = without(task.training, task.taxonomy.n_leaves - 1)
+    return task._replace(training=training, validation=without(task.validation, 0))

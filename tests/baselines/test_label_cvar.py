@@ -42,6 +42,7 @@ def test_its_ends_are_the_mean_and_the_worst_class_that_is_present():
         ([0.5, 0.5], 2, "sum to 0.5, less than 1"),
         ([0.5, 0.5], 0, "alpha must be positive"),
         ([1.5, -0.5], 0.5, "no share may be negative"),
+        ([50, 30], 0.5, "must sum to 1, not 80"),
         ([1.0], 0.5, "one share per class"),
         ([0.5, 0.5], [0.1] * 3, "one alpha or one per class"),
     ],

@@ -2,6 +2,7 @@ import pickle
 from itertools import count
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given, settings
@@ -81,6 +82,7 @@ def test_a_node_is_right_for_the_leaves_that_start_with_its_path(words):
         ([()], "missing a name"),
         ([("a", "", "c")], "missing a name"),
         ([("a", None)], "missing a name"),
+        ([("a", pd.NA)], "missing a name"),
         ([("a", float("nan"))], "missing a name"),
         ([("a", "b"), ("c",), ("a", "b")], r"\('a', 'b'\) appears twice"),
         ([("a", "b"), ("c",), ("a",)], r"\('a',\) is the start of \('a', 'b'\)"),

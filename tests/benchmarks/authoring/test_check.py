@@ -72,6 +72,13 @@ BROKEN = [
     ("taken by a built-in method", {"extra": "name = 'climbing'"}),
     ("`name` must be some text", {"extra": "name = ''"}),
     ("subclass of lam.Objective", {"extra": "objective = lam.cross_entropy"}),
+    ("tuple of numbers", {"loss_extra": "grid = {'power': ('a', 'b')}"}),
+    ("the harness sets 'alpha'", {"loss_extra": "grid = {'alpha': (0.25, 0.5)}"}),
+    ("set `uses_alpha = True`", {"loss": "return losses * self.setting('alpha')"}),
+    ("did you mean `layerwise`", {"loss_extra": "layer_wise = True"}),
+    ("write `objective = Loss`", {"extra": "objective = lam.Method.objective"}),
+    ("ends in -matched", {"extra": "name = 'mine-matched'"}),
+    ("no validation rows", {"fit": "scores[0][leaves == 0].quantile(0.5)"}),
     ("selects_by", {"extra": "uses_alpha = False"}),
     ("the same `name`", {"predict": "return top\nclass Twin(Rule): name = 'mine'"}),
 ]
