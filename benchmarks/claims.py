@@ -37,7 +37,7 @@ def claim(experiment: str, *tasks: str, says: str, where: str) -> Callable[[Part
 
 @claim(
     "fig1",
-    says="Layer costs determine the tree's cost matrix, and can be recovered from it.",
+    says="Layer costs determine the tree's cost matrix, and back (with a misprint corrected).",
     where="LAM paper, Lemma 1",
 )
 def lemma_1(found: Findings) -> Iterator[Part]:
@@ -244,7 +244,7 @@ def cvar_imbalance(found: Findings) -> Iterator[Part]:
 @claim(
     "cvar-covertype",
     "covertype-linear",
-    says="LCVaR and LHCVaR have the lowest worst-class risk on Covertype.",
+    says="On Covertype, LCVaR and LHCVaR beat standard and balanced on the worst class.",
     where="Label CVaR slides, real data experiment",
 )
 def cvar_covertype(found: Findings) -> Iterator[Part]:

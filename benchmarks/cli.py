@@ -63,6 +63,9 @@ def reproduce(
     no_download: NoDownload = False,
 ) -> None:
     """Draw every figure and judge every claim."""
+    cluster = SlurmOptions(partition, time, gpus)
+    if cluster != SlurmOptions() and not slurm:
+        raise InputError("--partition, --time and --gpus need --slurm")
     options = Options(
         DataOptions(data_dir.resolve(), cache_dir.resolve(), not no_download, birds),
         out,
@@ -70,7 +73,7 @@ def reproduce(
         (*(changes or []), *([f"seeds={seeds}"] if seeds else [])),
         device,
         jobs,
-        SlurmOptions(partition, time, gpus) if slurm else None,
+        cluster if slurm else None,
     )
     if dry_run:
         from benchmarks.dry_run import dry_run as list_work

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -29,18 +28,22 @@ def reproduce(only: Sequence[str], options: Options) -> bool:
     done = run(experiments, options)
     errors = {name: outcome.error for name, outcome in done.outcomes.items() if outcome.error}
 
-    def write(folder: Path) -> dict[str, str]:
+    def write(folder: Path) -> tuple[int, ...]:
         write_tables(done, folder)
         errors.update(render(folder))
-        return errors
+        return _standing(done, errors)
 
-    folder = publish(options.out, _standing(done), write)
+    folder = publish(options.out, write)
     claims = json.loads((folder / "claims.json").read_text(encoding="utf-8"))
     table = Table("Claim", "Verdict", "Data", box=None)
     for claim in claims:
         data = ", ".join(f"{each['dataset']} ({each['grade']})" for each in claim["data"])
         table.add_row(claim["id"], claim["verdict"], claim["reason"] or data)
     _console().print(table)
+    if done.changes:
+        _console().print(f"These verdicts are for a changed profile: {' '.join(done.changes)}")
+    if done.bench.profile.seeds == 1:
+        _console().print("One seed: the intervals leave out how results vary between trainings.")
     return _conclude(done, errors, folder / "index.html")
 
 
@@ -55,11 +58,17 @@ def rank(methods: Sequence[str], datasets: Sequence[str], options: Options) -> b
     outcome = done.outcomes[board.id]
     if outcome.error:
         raise UnitError(outcome.error)
-    folder = publish(options.out, (), partial(write_tables, done))
+
+    def write(folder: Path) -> tuple[int, ...]:
+        write_tables(done, folder)
+        return 0, *_standing(done, {})[1:]  # It has no figures.
+
+    folder = publish(options.out, write)
     for task in board.tasks:
         data = done.bench.data(task)
         alphas = ", ".join(map(str, done.bench.profile.alphas.leaderboard))
-        _console().print(f"\n{data.name} ({data.grade}), test rows, α = {alphas}. {data.note}")
+        title = data.name if task == "table" else f"{data.name} ({data.grade})"
+        _console().print(f"\n{title}, test rows, α = {alphas}. {data.note}")
         _console().print(_ranking(outcome.findings, data.name))
     seeds = len(done.bench.seeds)
     covers = f"{seeds} seeds and the test set" if seeds > 1 else "the test set but not seeds"
@@ -88,14 +97,18 @@ def _ranking(findings: Findings, dataset: str) -> Table:
     return table
 
 
-def _standing(done: Run) -> tuple[int, ...]:
-    """How much a report is worth, as `publish` compares it."""
-    profile = done.bench.profile
+def _standing(done: Run, errors: dict[str, str]) -> tuple[int, ...]:
+    """A report's figures, real data sets, profile, lack of changes and seeds.
+
+    Partial reports are told apart only coarsely, so that one may replace another.
+    """
+    profile, drawn = done.bench.profile, len(done.outcomes) - len(errors)
+    sources = [task.source for task in done.bench.tasks.values() if task.source.name != "power"]
+    real, size = sum(not source.stand_in for source in sources), PROFILES.index(profile.name)
     if len(done.outcomes) < len(EXPERIMENTS):
-        return ()
-    real = sum(not task.source.stand_in for task in done.bench.tasks.values())
+        return min(drawn, 1), min(real, 1), size, 0, 0
     as_shipped = profile.model_copy(update={"seeds": 1}) == load_profile(profile.name, ["seeds=1"])
-    return real, as_shipped * (1 + PROFILES.index(profile.name)), profile.seeds
+    return drawn, real, size, as_shipped, profile.seeds
 
 
 def _conclude(done: Run, errors: dict[str, str], path: Path) -> bool:
@@ -104,9 +117,11 @@ def _conclude(done: Run, errors: dict[str, str], path: Path) -> bool:
     if path.parent != done.options.out:
         console.print(f"{done.options.out} holds a fuller report, which was left as it is.")
     console.print(f"Wrote {path}")
-    for dataset, why in {t.source.name: t.missing for t in done.bench.tasks.values()}.items():
-        if why:
-            console.print(f"A stand-in was used for {dataset}: {why}")
+    missing = {task.source.name: task.missing for task in done.bench.tasks.values() if task.missing}
+    if missing:
+        console.print(f"The data folder is {done.options.data.data_dir}")
+    for dataset, why in missing.items():
+        console.print(f"A stand-in was used for {dataset}: {why}")
     for name, error in errors.items():
         _console(stderr=True).print(f"error: {name} failed: {error}")
     return not errors

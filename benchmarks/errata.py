@@ -105,7 +105,8 @@ def _balanced_split(covertype: Findings | None) -> tuple[str, str, str]:
         )
     return (
         "Covertype's training split is balanced",
-        "So the balanced weighting is the standard one there, and LHCVaR is LCVaR at α = c/7. The "
-        "published worst-class risks appear to be from the validation split.",
+        "So the balanced weighting is the standard one there, and LHCVaR is LCVaR at α = c/7; our "
+        "runs of each pair differ only by training and selection. The published "
+        "worst-class risks appear to be from the validation split.",
         evidence,
     )

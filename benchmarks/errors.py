@@ -1,5 +1,6 @@
 """Errors that a user should read as one line."""
 
+import tempfile
 import traceback
 from pathlib import Path
 
@@ -14,6 +15,15 @@ class InputError(ValueError):
 
 class UnitError(RuntimeError):
     """A unit of work failed. The message says which, and why."""
+
+
+def check_writable(folder: Path, option: str) -> None:
+    """Create a folder, or refuse it by the name of the option that gave it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{option} {folder} is no folder to write in: {error.strerror}") from None
 
 
 def explain(error: BaseException) -> str:

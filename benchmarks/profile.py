@@ -135,6 +135,8 @@ def load_profile(name: str, changes: Sequence[str] = ()) -> Profile:
     except ValidationError as error:
         first = error.errors()[0]
         cause = "there is no such setting" if first["type"] in _STRANGE else first["msg"]
+        if isinstance(first["input"], str | int | float):
+            cause += f" (got {first['input']!r})"
         raise InputError(f"setting {'.'.join(map(str, first['loc']))}: {cause}") from None
 
 

@@ -5,10 +5,11 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from benchmarks.bench import Bench, Entry
 from benchmarks.cache import Cache
-from benchmarks.errors import explain
+from benchmarks.errors import check_writable, explain
 from benchmarks.experiments import EXPERIMENTS, Experiment
 from benchmarks.hardware import resolve_device, worker_devices
 from benchmarks.options import Options
@@ -42,6 +43,12 @@ class Run:
     bench: Bench
     outcomes: dict[str, Outcome]
 
+    @cached_property
+    def changes(self) -> list[str]:
+        """What was changed in the profile. Empty if it all comes to the profile as shipped."""
+        profile = self.bench.profile
+        return list(self.options.changes) if profile != load_profile(profile.name) else []
+
 
 def select(ids: Sequence[str]) -> list[Experiment]:
     """The experiments with these ids, in the report's order. With no ids, all."""
@@ -55,6 +62,7 @@ def run(experiments: Sequence[Experiment], options: Options) -> Run:
     """Run every experiment that can be run. A failing one does not stop the others."""
     profile = load_profile(options.profile, options.changes)
     with closing(_executor(options)) as executor:
+        check_writable(options.data.cache_dir, "--cache-dir")
         names = dict.fromkeys(task for experiment in experiments for task in experiment.tasks)
         tasks = resolve_tasks(names, profile, options.data)
         runner = Runner(Cache(options.data.cache_dir), executor, profile.checkpoint_every)

@@ -14,7 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from benchmarks.cache import Cache
 from benchmarks.errors import UnitError, explain
 from benchmarks.pool import Executor
-from benchmarks.unit import Unit
+from benchmarks.unit import Unit, ancestry
 
 
 class Runner:
@@ -40,17 +40,7 @@ class Runner:
 
     def missing(self, units: Iterable[Unit]) -> list[Unit]:
         """What must be computed to have these units, parents first."""
-        found: dict[Unit, None] = {}
-
-        def visit(unit: Unit) -> None:
-            if unit not in found and self.notes(unit) is None:
-                for parent in unit.parents:
-                    visit(parent)
-                found[unit] = None
-
-        for unit in units:
-            visit(unit)
-        return list(found)
+        return ancestry(units, skip=self.notes)
 
     def require(self, units: list[Unit]) -> None:
         """Like `attempt`, but raise the first failure."""

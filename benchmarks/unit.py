@@ -1,7 +1,7 @@
 """A unit of work: plain data that says what to compute, and so names its own cache entry."""
 
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -87,12 +87,12 @@ def _read(cache: Cache, key: str) -> Result:
     return result
 
 
-def ancestry(units: Iterable[Unit]) -> list[Unit]:
-    """The units and all that they depend on, once each, parents first."""
+def ancestry(units: Iterable[Unit], skip: Callable[[Unit], object] = lambda _: False) -> list[Unit]:
+    """The units and all that they depend on, once each, parents first. `skip` ends a branch."""
     found: dict[Unit, None] = {}
 
     def visit(unit: Unit) -> None:
-        if unit not in found:
+        if unit not in found and not skip(unit):
             for parent in unit.parents:
                 visit(parent)
             found[unit] = None

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.intervals import LEVEL, interval
+from benchmarks.intervals import LEVEL, Interval, interval
 from benchmarks.records import Findings
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
@@ -24,7 +24,7 @@ class Exact:
     def verdict(self, parts: int = 1) -> str:
         return SUPPORTED if self.holds else CONTRADICTED
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, parts: int = 1) -> dict[str, Any]:
         return {"name": self.name, "verdict": self.verdict(), "estimate": float(self.value)}
 
 
@@ -37,13 +37,18 @@ class Measured:
     level: float = LEVEL
 
     def verdict(self, parts: int = 1) -> str:
-        """By the side of 0 that the interval is on, with Bonferroni's correction for `parts`."""
-        _, low, high = interval(self.samples, 1 - (1 - self.level) / parts)
+        """By the side of 0 that the interval is on."""
+        _, low, high = self.interval(parts)
         return SUPPORTED if low > 0 else CONTRADICTED if high < 0 else INCONCLUSIVE
 
-    def summary(self) -> dict[str, Any]:
-        values = [None if np.isnan(each) else each for each in interval(self.samples, self.level)]
-        numbers = dict(zip(("estimate", "low", "high"), values, strict=True))
+    def interval(self, parts: int = 1) -> Interval:
+        """With Bonferroni's correction for so many parts."""
+        return interval(self.samples, 1 - (1 - self.level) / parts)
+
+    def summary(self, parts: int = 1) -> dict[str, Any]:
+        names = "estimate", "low", "high", "corrected_low", "corrected_high"
+        values = zip(names, [*self.interval(), *self.interval(parts)[1:]], strict=True)
+        numbers = {name: None if np.isnan(value) else value for name, value in values}
         return {"name": self.name, "verdict": self.verdict(), **numbers, "level": self.level}
 
 

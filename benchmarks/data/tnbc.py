@@ -26,6 +26,7 @@ TNBC_TABLE1 = {
     "Immune-Other": (1_323, 598),
     "Not-Immune": (2_930, 967),
 }
+CELLS = 201_656
 # The authors' split is unknown. These patients come close to the counts in Table 1.
 TRAIN_PATIENTS = (2, 6, 8, 24, 36, 41)
 VALIDATION_PATIENTS = (14, 33, 34)
@@ -51,7 +52,9 @@ def read(source: Source, files: list[Path]) -> Rows:
         floor = table[splits == TRAIN, 2:].min(axis=0)
         return np.log1p((table[rows, 2:] - floor).clip(min=0))
 
-    return Rows("table", Taxonomy.from_paths(PATHS), labels, splits, markers, patients)
+    # A file that was cut at a line end is otherwise as good as a whole one.
+    note = f"{len(table):,} cells, where the publisher has {CELLS:,}." * (len(table) != CELLS)
+    return Rows("table", Taxonomy.from_paths(PATHS), labels, splits, markers, patients, note=note)
 
 
 def _parse(path: Path) -> np.ndarray:

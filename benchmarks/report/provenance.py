@@ -14,7 +14,6 @@ from packaging.requirements import Requirement
 
 from benchmarks.data import DataError
 from benchmarks.hardware import device_name
-from benchmarks.profile import load_profile
 from benchmarks.run import Run
 
 FORMAT = 1
@@ -42,7 +41,7 @@ def provenance(run: Run) -> dict[str, Any]:
             "units_computed_on": bench.runner.devices(),
         },
         "profile": profile.model_dump(mode="json"),
-        "changes": list(run.options.changes) if profile != load_profile(profile.name) else [],
+        "changes": run.changes,
         "seeds": list(bench.seeds),
         "data": {task: _data(run, task) for task in bench.tasks},
         "methods": methods,

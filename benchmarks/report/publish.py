@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from benchmarks.errors import InputError
+from benchmarks.errors import InputError, check_writable
 
 _MANIFEST = ".report.json"
 _TABLES = ("results.csv", "summary.csv", "timings.csv", "settings.csv", "claims.json")
@@ -15,16 +15,16 @@ _TABLES = ("results.csv", "summary.csv", "timings.csv", "settings.csv", "claims.
 
 def check_free(out: Path) -> None:
     """Before a long run, refuse a folder that it could not be published to."""
+    check_writable(out, "--out")
     _refuse_others(out, [*_TABLES, "index.html"])
-    out.mkdir(parents=True, exist_ok=True)
 
 
-def publish(out: Path, standing: Sequence[int], write: Callable[[Path], object]) -> Path:
+def publish(out: Path, write: Callable[[Path], Sequence[int]]) -> Path:
     """Have `write` fill an empty folder, put its files in `out`, and return where they went.
 
-    `standing` says how much a report is worth, by several measures; it is empty for a partial one,
-    or if `write` returns errors. A report that stands lower on any measure than the one in `out`
-    goes to `out/partial`. The earlier report's files are removed, and no others.
+    `write` returns the report's standing: its worth by several measures.
+    A report that stands lower on any measure than the one in `out` goes to `out/partial`.
+    The files of the report that it replaces are removed, and no others.
     """
     out.mkdir(parents=True, exist_ok=True)
     staging = out / ".staging"
@@ -32,9 +32,9 @@ def publish(out: Path, standing: Sequence[int], write: Callable[[Path], object])
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()
         try:
-            standing = () if write(staging) else standing
+            standing = write(staging)
             held = _manifest(out)["standing"]
-            if held and (not standing or any(a < b for a, b in zip(standing, held, strict=True))):
+            if any(ours < theirs for ours, theirs in zip(standing, held, strict=False)):
                 out = out / "partial"
             _replace(out, staging, standing)
         finally:

@@ -78,8 +78,10 @@ def _judge(claim: Claim, run: Run) -> dict[str, Any]:
         "verdict": verdict(parts),
         "reason": reason,
         "profile": run.bench.profile.name,
+        "changes": run.changes,
+        "seeds": run.bench.profile.seeds,
         "data": [{"dataset": each.name, "grade": each.grade} for each in data],
-        "parts": [part.summary() for part in parts],
+        "parts": [part.summary(len(parts)) for part in parts],
     }
 
 

@@ -64,13 +64,14 @@ def by_source(claims: list[Claim]) -> dict[str, list[Claim]]:
 def split_decision(claim: Claim) -> str:
     """Where a claim's parts disagree, how many have each verdict: one word would hide that."""
     counts = Counter(part["verdict"] for part in claim["parts"])
-    signs = " ".join(f"{counts[name]}{sign}" for name, sign in VERDICTS.items() if counts[name])
-    return f"({signs})" if len(counts) > 1 else ""
+    words = {"supported": "for", "contradicted": "against", "inconclusive": "open"}
+    text = ", ".join(f"{counts[name]} {word}" for name, word in words.items() if counts[name])
+    return f"({text})" if len(counts) > 1 else ""
 
 
 def grounds(report: Report, claim: Claim) -> str:
     used = (f"{data.full_title} ({data.grade}), {data.model}" for data in report.data_of(claim))
-    return "; ".join(used) or "by computation"
+    return "; ".join(used) or "needs no data"
 
 
 def origin(report: Report) -> dict[str, str]:
@@ -134,6 +135,19 @@ def leaderboards(report: Report) -> Iterator[tuple[Data, Table]]:
     if "leaderboard" in report.experiments and not report.experiments["leaderboard"]["error"]:
         results = report.results("leaderboard")
         yield from ((data, _leaderboard(results, data)) for data in results.data.values())
+
+
+def standings(report: Report) -> str:
+    """Where LAM stands on each leaderboard, beside the method with the least mean cost."""
+    places = []
+    for data, board in leaderboards(report):
+        for rank, method, cost, *_ in board.rows:
+            if method == report.label("lam"):
+                _, best, least, *_ = board.rows[0]
+                lead = f"{best} has {least.split()[0]}"
+                place = f"tied at {rank[:-1]}" if rank.endswith("=") else rank
+                places.append(f"{data.title} {place} (cost {cost.split()[0]}; {lead})")
+    return ", ".join(places)
 
 
 def _leaderboard(results: Results, data: Data) -> Table:

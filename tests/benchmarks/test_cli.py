@@ -51,6 +51,9 @@ def lam(tmp_path, monkeypatch, capsys):
         ("reproduce --set alphas.fig4=[0.5,1]", "less than 1"),
         ("reproduce --set seeds", "KEY=VALUE"),
         ("reproduce --profile paper", "the paper profile needs aves"),
+        ("reproduce --partition gpu", "need --slurm"),
+        ("reproduce --out /dev/null/out", "--out /dev/null/out is no folder"),
+        ("reproduce --cache-dir /dev/null/cache", "--cache-dir /dev/null/cache is no folder"),
         ("data fetch cifar", "no data set 'cifar'"),
     ],
 )
@@ -85,6 +88,18 @@ def test_a_truncated_file_fails_its_experiment_and_no_other(lam, tmp_path):
     page = (report / "index.html").read_text(encoding="utf-8")
     assert "covtype.data" in page
     assert str(tmp_path) not in page
+
+
+def test_a_smoke_run_leaves_a_standard_one_and_changes_are_marked(lam, tmp_path):
+    status, printed = lam("reproduce", "--only", "fig3", "--seeds", 1)
+    assert status == 0
+    assert "changed profile: seeds=1" in printed
+    assert lam("reproduce", "--only", "fig1", "--profile", "smoke")[0] == 0
+    report = tmp_path / "reports"
+    drawn = {path.relative_to(report).as_posix() for path in report.rglob("*.png")}
+    assert drawn == {"figures/fig3.png", "partial/figures/fig1.png"}
+    claims = json.loads((report / "claims.json").read_text(encoding="utf-8"))
+    assert (claims[0]["changes"], claims[0]["seeds"]) == (["seeds=1"], 1)
 
 
 def test_with_no_network_a_run_goes_on_with_stand_ins(tmp_path):

@@ -3,15 +3,15 @@ import pytest
 from benchmarks.errors import InputError
 from benchmarks.report.publish import check_free, publish
 
-FULL, SMOKE, PARTIAL = (5, 2, 3), (1, 1, 2), ()
+FULL, SMOKE, PARTIAL = (5, 2, 3), (1, 1, 2), (0, 2, 3)
 
 
-def writer(text, *names, errors=None):
+def writer(text, standing, *names):
     def write(folder):
         for name in "index.html", *names:
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text)
-        return errors
+        return standing
 
     return write
 
@@ -21,12 +21,10 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 
 
-@pytest.mark.parametrize(
-    ("standing", "errors"), [(SMOKE, None), (PARTIAL, None), ((5, 2, 1), None), (FULL, ["fig4"])]
-)
-def test_a_lesser_report_goes_beside_a_fuller_one(tmp_path, standing, errors):
-    publish(tmp_path, FULL, writer("full", "figures/a.png"))
-    assert publish(tmp_path, standing, writer("less", errors=errors)) == tmp_path / "partial"
+@pytest.mark.parametrize("standing", [SMOKE, PARTIAL, (6, 2, 1)])
+def test_a_lesser_report_goes_beside_a_fuller_one(tmp_path, standing):
+    publish(tmp_path, writer("full", FULL, "figures/a.png"))
+    assert publish(tmp_path, writer("less", standing)) == tmp_path / "partial"
     assert contents(tmp_path) == {
         "index.html": "full",
         "figures/a.png": "full",
@@ -35,12 +33,12 @@ def test_a_lesser_report_goes_beside_a_fuller_one(tmp_path, standing, errors):
 
 
 def test_a_report_replaces_the_last_whole_and_leaves_other_files(tmp_path):
-    publish(tmp_path, SMOKE, writer("old", "figures/a.png", "figures/b.png"))
+    publish(tmp_path, writer("old", SMOKE, "figures/a.png", "figures/b.png"))
     (tmp_path / "reference").mkdir()
     theirs = {"reference/claims.json": "theirs", "figures/mine.png": "theirs"}
     for name, text in theirs.items():
         (tmp_path / name).write_text(text)
-    assert publish(tmp_path, FULL, writer("new", "figures/a.png")) == tmp_path
+    assert publish(tmp_path, writer("new", FULL, "figures/a.png")) == tmp_path
     assert contents(tmp_path) == theirs | {"index.html": "new", "figures/a.png": "new"}
 
 
@@ -50,16 +48,16 @@ def test_a_file_that_it_did_not_write_is_never_overwritten(tmp_path, name):
     with pytest.raises(InputError, match="was not written by lam"):
         check_free(tmp_path)
     with pytest.raises(InputError, match="was not written by lam"):
-        publish(tmp_path, FULL, writer("new", "claims.json"))
+        publish(tmp_path, writer("new", FULL, "claims.json"))
     assert contents(tmp_path) == {name: "theirs"}
 
 
 def test_a_full_disk_leaves_the_last_report_whole(tmp_path):
     def fail(folder):
-        writer("new")(folder)
+        writer("new", FULL)(folder)
         raise OSError(28, "No space left on device")
 
-    publish(tmp_path, FULL, writer("old"))
+    publish(tmp_path, writer("old", FULL))
     with pytest.raises(OSError, match="No space"):
-        publish(tmp_path, FULL, fail)
+        publish(tmp_path, fail)
     assert contents(tmp_path) == {"index.html": "old"}

@@ -44,7 +44,7 @@ def against_darts(figure: Figure, results: Results) -> None:
 
 
 def _print_gap(axes: Axes, gaps: pd.DataFrame) -> None:
-    text = f"Largest accuracy gap to LAM: {gaps['mean'].max():.2g}"
+    text = f"Overall accuracy matched to within {gaps['mean'].max():.2g}"
     axes.set_title(axes.get_title("left"), pad=16)
     axes.text(0, 1.02, text, transform=axes.transAxes, size=7.5, color=MUTED, va="bottom")
 

@@ -71,7 +71,7 @@ def test_matched_darts_is_marked_and_its_gap_printed(copy):
     figure = figure_of(copy.read(), "fig5")
     labels = [text.get_text() for text in figure.legends[0].texts]
     assert [label.endswith(", matched") for label in labels] == [False, True, True, True, True]
-    assert words(figure).count("gap to LAM: 0.012") == 3
+    assert words(figure).count("matched to within 0.012") == 3
 
 
 def test_every_test_row_enters_the_cascade(report):

@@ -43,7 +43,8 @@ def test_the_reference_and_the_readme_come_from_the_report(standard, checkout):
 
     readme = (checkout / "README.md").read_text(encoding="utf-8")
     assert readme.startswith("Before\n<!-- verdicts -->\nOf 17 claims")
-    assert readme.endswith("|\n<!-- /verdicts -->\nAfter\n")
+    assert "LAM's rank by mean cost" in readme
+    assert readme.endswith(").\n<!-- /verdicts -->\nAfter\n")
     assert "No iNaturalist photo was used." in readme
     assert "more errors. | ✓&nbsp;supported | CUB-200, not iNaturalist (substitute)" in readme
     assert len(Agreement(report, folder).verdicts) == 17
