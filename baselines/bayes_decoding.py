@@ -1,6 +1,5 @@
 """The node of least expected cost under calibrated probabilities. If flat, this is Chow's rule."""
 
-import torch
 from torch import Tensor
 
 from lam.method import Calibrated
@@ -13,5 +12,4 @@ class BayesDecoding(Calibrated):
     def predict(self, scores: list[Tensor]) -> Tensor:
         # With one α, a node's expected cost is α·layer + 1 − P(node).
         climbing = self.alpha * self.taxonomy.layer.double()
-        blocks = map(self.probabilities, self.blocks(scores))
-        return torch.cat([(climbing - block).argmin(1) for block in blocks])
+        return self.in_blocks(lambda rows: (climbing - self.probabilities(rows)).argmin(1), scores)

@@ -5,7 +5,6 @@ Goren, Galil and El-Yaniv, "Hierarchical Selective Classification", NeurIPS 2024
 
 import math
 
-import torch
 from torch import Tensor
 
 from lam.method import Calibrated
@@ -21,11 +20,11 @@ class Climbing(Calibrated):
 
     def climb(self, scores: list[Tensor]) -> tuple[Tensor, Tensor]:
         """Each row's nodes from its top leaf to the root, and P of each but the root."""
-        nodes, along = [], []
-        for block in map(self.probabilities, self.blocks(scores)):
-            nodes.append(self.taxonomy.ancestors.T[block[:, : self.taxonomy.n_leaves].argmax(1)])
-            along.append(block.gather(1, nodes[-1][:, :-1]))
-        return torch.cat(nodes), torch.cat(along)
+        nodes = self.taxonomy.ancestors.T[scores[0][:, : self.taxonomy.n_leaves].argmax(1)]
+        along = self.in_blocks(
+            lambda rows: self.probabilities(rows).gather(1, rows[1]), [scores[0], nodes[:, :-1]]
+        )
+        return nodes, along
 
     def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
         super().fit(scores, leaves)

@@ -36,8 +36,8 @@ class DARTS(Calibrated):
             self.multiplier = guaranteed(*curve, len(leaves), self.accuracy)
 
     def predict(self, scores: list[Tensor]) -> Tensor:
-        weights, blocks = self.rewards() + self.multiplier, self.blocks(scores)
-        return torch.cat([(weights * self.probabilities(each)).argmax(1) for each in blocks])
+        weights = self.rewards() + self.multiplier
+        return self.in_blocks(lambda rows: (weights * self.probabilities(rows)).argmax(1), scores)
 
     def accuracy_curve(self, scores: list[Tensor], leaves: Tensor) -> tuple[Tensor, Tensor]:
         """A λ on every piece of the exact curve of accuracy over λ ≥ 0, and the accuracy there."""
@@ -56,8 +56,8 @@ class DARTS(Calibrated):
         forks = (tree.parent[:-1].bincount() > 1).nonzero()[:, 0]
         forks = forks[rewards[forks].argsort(descending=True, stable=True)]
         sizes = rewards[forks].unique_consecutive(return_counts=True)[1].tolist()
-        tops = [self._most_probable(block, forks, sizes) for block in self.blocks(scores)]
-        slopes, contenders = (torch.cat(part) for part in zip(*tops, strict=True))
+        tops = self.in_blocks(lambda rows: self._most_probable(rows, forks, sizes), scores)
+        slopes, contenders = tops[:, 0], tops[:, 1].long()
         heights = rewards[contenders[:1]] * slopes
         path, breaks = [heights.argmax(1, keepdim=True)], [heights[:, :0]]
         while True:
@@ -69,14 +69,14 @@ class DARTS(Calibrated):
             path.append(successor.where(first.isfinite(), path[-1]))
             breaks.append(first)
 
-    def _most_probable(self, scores: list[Tensor], forks: Tensor, sizes: list[int]) -> list[Tensor]:
-        """The top P and its node, among the leaves and in each run of `forks`: (rows, groups)."""
+    def _most_probable(self, scores: list[Tensor], forks: Tensor, sizes: list[int]) -> Tensor:
+        """The top P and its node, in the leaves and in each run of `forks`: (rows, 2, groups)."""
         probabilities, leaves = self.probabilities(scores), self.taxonomy.n_leaves
         inner = probabilities.gather(1, forks.expand(len(probabilities), -1)).split(sizes, 1)
         tops = [group.max(1) for group in (probabilities[:, :leaves], *inner)]
         slopes, places = (torch.stack(part, 1) for part in zip(*tops, strict=True))
         starts = torch.tensor([0, leaves, *sizes]).cumsum(0)[:-1]
-        return [slopes, torch.cat([torch.arange(leaves), forks])[places + starts]]
+        return torch.stack([slopes, torch.cat([torch.arange(leaves), forks])[places + starts]], 1)
 
 
 def guaranteed(multipliers: Tensor, accuracies: Tensor, rows: int, accuracy: float) -> float:

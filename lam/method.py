@@ -1,6 +1,6 @@
 """The second half of the method contract: how trained models' scores become nodes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -59,12 +59,18 @@ class Method:
 
     def checked_predict(self, scores: list[Tensor]) -> Tensor:
         """`predict` on blocks of rows, refusing anything but one of the nodes for each row."""
-        return torch.cat([self._checked(block) for block in self.blocks(scores)])
+        return self.in_blocks(self._checked, scores)
 
-    def blocks(self, scores: list[Tensor]) -> Iterator[list[Tensor]]:
-        """The rows in blocks that are small enough to hold a number for every node."""
-        rows = max(64, 2**20 // self.taxonomy.n_nodes)
-        return map(list, zip(*(layer.split(rows) for layer in scores), strict=True))
+    def in_blocks(self, read: Callable[[list[Tensor]], Tensor], scores: list[Tensor]) -> Tensor:
+        """`read(scores)`, from blocks of rows small enough to hold a number for every node."""
+        rows = max(64, 2**19 // self.taxonomy.n_nodes)
+        first = read([layer[:rows] for layer in scores])
+        # Small results kept in a list would pin the freed blocks between them in the heap.
+        whole = first.new_empty(len(scores[0]), *first.shape[1:])
+        whole[:rows] = first
+        for start in range(rows, len(whole), rows):
+            whole[start : start + rows] = read([layer[start : start + rows] for layer in scores])
+        return whole
 
     def choose(self, candidates: list[Candidates], leaves: Tensor) -> list[int]:
         """Pick a model for each layer: here, the one setting whose fitted rule does best."""

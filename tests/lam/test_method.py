@@ -51,3 +51,16 @@ def test_anything_but_a_node_for_each_row_is_refused(nodes, message):
     method.predict = lambda scores: nodes
     with pytest.raises(ValueError, match=message):
         method.checked_predict([torch.zeros(2, 3)])
+
+
+@pytest.mark.parametrize("rows", [0, 63, 64, 200])
+def test_blocks_give_what_one_call_would(rows):
+    method, sizes = Method(Taxonomy.flat(20_000), 0.1), []
+
+    def read(block):
+        sizes.append(len(block[0]))
+        return block[0] + block[1]
+
+    first, second = torch.randn(2, rows, 3)
+    assert torch.equal(method.in_blocks(read, [first, second]), first + second)
+    assert max(sizes) <= 64
