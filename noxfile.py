@@ -58,7 +58,7 @@ def oracle(session: nox.Session) -> None:
 
 @nox.session
 def wheel(session: nox.Session) -> None:
-    """Build the wheel, and reproduce from it outside the checkout, in an awkward folder."""
+    """Install from a wheel and from git, and reproduce from each in an awkward folder."""
     run(session, "python", "tests/check_wheel.py")
 
 

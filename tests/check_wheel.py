@@ -1,4 +1,5 @@
-"""Installs a wheel of this checkout in a new environment, and runs the smoke profile from it.
+"""Installs this checkout in a new environment, from a wheel and from its git URL, and runs the
+smoke profile from each.
 
 The new environment borrows this one's libraries, to save installing torch again. The run has no
 git on its path, and its folder has spaces and braces in its name and a `benchmarks/` of its own.
@@ -12,13 +13,14 @@ import tempfile
 import venv
 from pathlib import Path
 
-with tempfile.TemporaryDirectory() as temporary:
-    root = Path(temporary)
-    pip, checkout = [sys.executable, "-m", "pip", "-q"], Path(__file__).resolve().parent.parent
-    subprocess.run([*pip, "wheel", "--no-deps", "-w", root, checkout], check=True)
+CHECKOUT = Path(__file__).resolve().parent.parent
+PIP = [sys.executable, "-m", "pip", "-q"]
+
+
+def check(package, root):
     venv.create(root / "env", symlinks=True)
-    target = ["--python", root / "env/bin/python"]
-    subprocess.run([*pip, *target, "install", "--no-deps", *root.glob("*.whl")], check=True)
+    install = [*PIP, "--python", root / "env/bin/python", "install", "--no-deps", package]
+    subprocess.run(install, check=True)
     (libraries,) = root.glob("env/lib/*/site-packages")
     (libraries / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
 
@@ -26,13 +28,20 @@ with tempfile.TemporaryDirectory() as temporary:
     (work / "benchmarks").mkdir(parents=True)
     (work / "benchmarks" / "__init__.py").write_text("raise SystemExit('the wrong benchmarks')")
     environment = {"PATH": str(root / "env/bin"), "HOME": str(work), "LAM_NO_DOWNLOAD": "1"}
-    subprocess.run(
-        ["lam", "reproduce", "--profile", "smoke"], cwd=work, env=environment, check=True
-    )
+    command = ["lam", "reproduce", "--profile", "smoke"]
+    subprocess.run(command, cwd=work, env=environment, check=True)
 
     report = work / "reports"
     provenance = json.loads((report / "provenance.json").read_text(encoding="utf-8"))
-    assert provenance["commit"] is None, "it ran from the checkout, not from the wheel"
+    assert provenance["commit"] is None, "it ran from the checkout, not from the installed copy"
+    assert "has no reference run" not in (report / "index.html").read_text(encoding="utf-8")
     drawn = {path.stem for path in (report / "figures").glob("*.png")}
     assert drawn == set(provenance["experiments"]), drawn
-    print(f"The wheel drew {len(drawn)} figures.")
+    print(f"The copy from the {root.name} drew {len(drawn)} figures.")
+
+
+with tempfile.TemporaryDirectory() as temporary:
+    subprocess.run([*PIP, "wheel", "--no-deps", "-w", temporary, CHECKOUT], check=True)
+    check(*Path(temporary).glob("*.whl"), Path(temporary, "wheel"))
+    if (CHECKOUT / ".git").exists():
+        check(f"git+{CHECKOUT.as_uri()}", Path(temporary, "repository"))
