@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from huggingface_hub import try_to_load_from_cache
-from huggingface_hub.constants import SAFETENSORS_SINGLE_FILE
 from rich.console import Console
 from rich.table import Column, Table
 
@@ -25,6 +23,7 @@ from benchmarks.tasks import Task, dataset_of, recipe_name, resolve_tasks
 from benchmarks.trial import Trial
 from benchmarks.trunks import is_pretrained
 from benchmarks.unit import Unit, ancestry
+from benchmarks.weights import find_weights
 from lam.layerwise import LAM
 from lam.threads import limit_threads
 
@@ -117,10 +116,8 @@ def _downloads(tasks: dict[str, Task], absent: set[Source], options: DataOptions
             yield f"Would download {name}. {describe(name)}"
         elif task.source in absent:
             yield f"Needs `lam data fetch {name}` first. {describe(name)}"
-        if trunk and is_pretrained(trunk):
-            stored = try_to_load_from_cache(f"timm/{trunk}", SAFETENSORS_SINGLE_FILE)
-            if not isinstance(stored, str):
-                yield f"Would download the weights timm/{trunk} from the Hugging Face Hub."
+        if trunk and is_pretrained(trunk) and not find_weights(trunk):
+            yield f"Would download the weights timm/{trunk} from the Hugging Face Hub."
 
 
 def _known(experiments: Sequence[Experiment], bench: Bench) -> Iterator[Unit]:

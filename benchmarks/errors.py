@@ -36,6 +36,14 @@ def explain(error: BaseException) -> str:
     return f"{type(error).__name__}: {message}{place}"
 
 
+def without_paths(message: str, folders: dict[Path, str]) -> str:
+    """A message fit for a report: these folders, the project's and the user's home go by names."""
+    for folder, name in {**folders, _ROOT: "<lam-bench>", Path.home(): "~"}.items():
+        if folder.parent != folder:
+            message = message.replace(str(folder), name)
+    return message
+
+
 def _is_method(frame: traceback.FrameSummary) -> bool:
     path = Path(frame.filename)
     libraries = [Path(traceback.__file__).parent, _ROOT / "lam", _ROOT / "benchmarks"]

@@ -13,6 +13,7 @@ import torch
 from packaging.requirements import Requirement
 
 from benchmarks.data import DataError
+from benchmarks.errors import without_paths
 from benchmarks.hardware import device_name
 from benchmarks.run import Run
 
@@ -95,7 +96,4 @@ def _commit() -> str | None:
 def _without_paths(message: str, run: Run) -> str:
     options = run.options.data
     folders = {options.data_dir: "<data>", options.cache_dir: "<cache>", Path.cwd(): "."}
-    for folder, name in {**folders, _ROOT: "<lam-bench>", Path.home(): "~"}.items():
-        if folder.parent != folder:
-            message = message.replace(str(folder), name)
-    return message
+    return without_paths(message, folders)

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from benchmarks.report.agreement import CHECKOUT, find_reference
+from benchmarks.errors import without_paths
+from benchmarks.report.agreement import find_reference
 from benchmarks.report.contents import Report
 from benchmarks.report.page import write_page
 
@@ -16,17 +17,10 @@ def render(folder: Path) -> dict[str, str]:
     report = Report(folder)
     ran = [name for name, experiment in report.experiments.items() if not experiment["error"]]
     failures = execute([NOTEBOOKS / f"{name}.ipynb" for name in ran], folder / "notebooks")
-    errors = {name: _one_line(error, folder) for name, error in failures.items()}
+    names = {folder.resolve(): "<report>"}
+    errors = {name: without_paths(why, names).splitlines()[0] for name, why in failures.items()}
     for name in errors:
         for suffix in "png", "pdf":
             (folder / "figures" / f"{name}.{suffix}").unlink(missing_ok=True)
     write_page(report, errors, find_reference())
     return errors
-
-
-def _one_line(error: str, folder: Path) -> str:
-    """Fit for the page, which names no absolute path."""
-    for path, name in (folder.resolve(), "<report>"), (CHECKOUT, "<lam-bench>"), (Path.home(), "~"):
-        if path.parent != path:
-            error = error.replace(str(path), name)
-    return error.splitlines()[0]
