@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from lam.method import Calibrated
+from lam.methods.method import Calibrated
 
 
 class BayesDecoding(Calibrated):

@@ -7,8 +7,8 @@ import math
 
 from torch import Tensor
 
-from lam.method import Calibrated
-from lam.thresholds import best_threshold
+from lam.methods.curves import best_threshold
+from lam.methods.method import Calibrated
 
 
 class Climbing(Calibrated):

@@ -7,8 +7,8 @@ import torch
 from scipy.stats import binom
 from torch import Tensor
 
-from lam.method import Calibrated
-from lam.thresholds import best_threshold, step_curve
+from lam.methods.curves import best_threshold, step_curve
+from lam.methods.method import Calibrated
 
 
 class DARTS(Calibrated):

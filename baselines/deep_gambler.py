@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lam.cascade import Cascade, Decide, abstaining_cost
-from lam.objective import Grid, Objective, Setting
-from lam.thresholds import best_threshold
+from lam.methods.cascade import Cascade, Decide, abstaining_cost
+from lam.methods.curves import best_threshold
+from lam.methods.objective import Grid, Objective, Setting
 
 
 class Gamble(Objective):

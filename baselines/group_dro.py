@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from lam.method import ClassWeighting
-from lam.objective import Grid, Objective, Setting, cross_entropy
+from lam.methods.method import ClassWeighting
+from lam.methods.objective import Grid, Objective, Setting, cross_entropy
 
 
 class WorstGroup(Objective):

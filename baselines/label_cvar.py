@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from lam.arrays import Array, as_tensor
-from lam.method import ClassWeighting
-from lam.objective import CrossEntropy, Grid, Objective, Setting, class_means, cross_entropy
+from lam.methods.method import ClassWeighting
+from lam.methods.objective import CrossEntropy, Grid, Objective, Setting, class_means, cross_entropy
 
 
 def robust_risk(risks: Array, shares: Array, alpha: Array) -> Tensor:

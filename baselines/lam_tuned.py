@@ -7,9 +7,9 @@ whatever the layers above lose. So the α to train a layer for is not the α tha
 import torch
 from torch import Tensor
 
-from lam.game import decide
-from lam.layerwise import LAM
-from lam.method import Candidates
+from lam.game.solution import decide
+from lam.methods.layerwise import LAM
+from lam.methods.method import Candidates
 
 
 class TunedLAM(LAM):

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 
 from lam.costs import abstention_costs
-from lam.layerwise import LAM, Abstention
-from lam.loss import value_loss
+from lam.game.loss import value_loss
+from lam.methods.layerwise import LAM, Abstention
 
 
 def _solve(scores: Tensor, alpha: Any) -> tuple[Tensor, ...]:
-    from lam.oracle import solve_lp  # Here, since cvxpy takes a second to load.
+    from lam.game.oracle import solve_lp  # Here, since cvxpy takes a second to load.
 
     solution = solve_lp(scores.detach().cpu(), abstention_costs(alpha, scores.shape[1]))
     return tuple(part.to(scores) for part in solution)

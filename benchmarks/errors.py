@@ -1,12 +1,12 @@
 """Errors that a user should read as one line."""
 
+import difflib
 import tempfile
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 
-from benchmarks.data import DataError
-
-_ROOT = Path(__file__).resolve().parent.parent
+from benchmarks import ROOT
 
 
 class InputError(ValueError):
@@ -15,6 +15,13 @@ class InputError(ValueError):
 
 class UnitError(RuntimeError):
     """A unit of work failed. The message says which, and why."""
+
+
+def unknown(kind: str, word: str, known: Iterable[str]) -> InputError:
+    """The error for a misspelt name."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return InputError(f"unknown {kind} {word!r}.{hint} Choose from: {', '.join(known)}")
 
 
 def check_writable(folder: Path, option: str) -> None:
@@ -29,7 +36,7 @@ def check_writable(folder: Path, option: str) -> None:
 def explain(error: BaseException) -> str:
     """One line for any error. If a method's own code raised it, it says where."""
     message = " ".join(str(error).split())
-    if isinstance(error, InputError | UnitError | DataError | FloatingPointError):
+    if isinstance(error, InputError | UnitError | FloatingPointError):
         return message
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_method(frame)]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
@@ -38,7 +45,7 @@ def explain(error: BaseException) -> str:
 
 def without_paths(message: str, folders: dict[Path, str]) -> str:
     """A message fit for a report: these folders, the project's and the user's home go by names."""
-    for folder, name in {**folders, _ROOT: "<lam-bench>", Path.home(): "~"}.items():
+    for folder, name in {**folders, ROOT: "<lam-bench>", Path.home(): "~"}.items():
         if folder.parent != folder:
             message = message.replace(str(folder), name)
     return message
@@ -46,6 +53,6 @@ def without_paths(message: str, folders: dict[Path, str]) -> str:
 
 def _is_method(frame: traceback.FrameSummary) -> bool:
     path = Path(frame.filename)
-    libraries = [Path(traceback.__file__).parent, _ROOT / "lam", _ROOT / "benchmarks"]
+    libraries = [Path(traceback.__file__).parent, ROOT / "lam", ROOT / "benchmarks"]
     installed = {"site-packages", "dist-packages"} & set(path.parts)
     return path.suffix == ".py" and not installed and not any(map(path.is_relative_to, libraries))

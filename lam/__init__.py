@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import Any
 
-from lam.cascade import Cascade
 from lam.costs import cost_matrix, decompose_costs
-from lam.game import solve_game
-from lam.loss import abstention_loss
-from lam.method import Calibrated, ClassWeighting, Method
-from lam.objective import Objective, class_means, cross_entropy
+from lam.game.loss import abstention_loss
+from lam.game.solution import solve_game
+from lam.methods.cascade import Cascade
+from lam.methods.method import Calibrated, ClassWeighting, Method
+from lam.methods.objective import Objective, class_means, cross_entropy
 from lam.taxonomy import Taxonomy
 
 __all__ = [
@@ -31,7 +31,5 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Load scikit-learn and cvxpy only for those who use them."""
     if name == "LAMClassifier":
-        return import_module("lam.estimator").LAMClassifier
-    if name == "oracle":
-        return import_module("lam.oracle")
+        return import_module("lam.estimators.lam_classifier").LAMClassifier
     raise AttributeError(f"module 'lam' has no attribute {name!r}")

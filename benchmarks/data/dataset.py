@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from benchmarks.errors import InputError
+
 if TYPE_CHECKING:
     from numpy import ndarray
     from torch import Tensor
@@ -19,7 +21,7 @@ Kind = Literal["table", "image", "photo"]
 TRAIN, VALIDATION, TEST = range(3)
 
 
-class DataError(ValueError):
+class DataError(InputError):
     """A data set cannot be had or read. The message is one line that names the file and cause."""
 
 

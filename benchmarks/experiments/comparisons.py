@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from baselines.darts import AbstainDARTS, RewardDARTS
 from baselines.deep_gambler import DeepGambler, TunedDeepGambler
-from benchmarks.bench import Bench, Entry
 from benchmarks.data import TNBC_TABLE1
+from benchmarks.experiments.bench import Bench, Entry
 from benchmarks.experiments.experiment import Experiment
 from benchmarks.experiments.variants import UncalibratedAbstainDARTS, UncalibratedRewardDARTS
-from benchmarks.metrics import RATES
-from benchmarks.records import Findings
-from lam.layerwise import LAM
+from benchmarks.scoring.metrics import RATES
+from benchmarks.scoring.records import Findings
+from lam.methods.layerwise import LAM
 
 
 class Flow(Experiment):

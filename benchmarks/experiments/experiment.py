@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from benchmarks.bench import Bench, Entry
-from benchmarks.records import Findings
-from benchmarks.unit import Unit
+from benchmarks.experiments.bench import Bench, Entry
+from benchmarks.scoring.records import Findings
+from benchmarks.units.unit import Unit
 
 
 class Experiment:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.bench import Bench, Entry
+from benchmarks.config.registry import built_in
+from benchmarks.experiments.bench import Bench, Entry
 from benchmarks.experiments.experiment import Experiment
-from benchmarks.intervals import interval, level_for
-from benchmarks.records import HEADLINE, Findings
-from benchmarks.registry import built_in
-from benchmarks.trial import Trial
-from lam.method import Method
+from benchmarks.scoring.intervals import interval, level_for
+from benchmarks.scoring.records import HEADLINE, Findings
+from benchmarks.units.trial import Trial
+from lam.methods.method import Method
 
 
 def contenders() -> list[type[Method]]:
@@ -88,5 +88,5 @@ def _seconds(bench: Bench, trial: Trial) -> float:
         if (model := waiting.pop()) not in models:
             models.add(model)
             waiting += model.sweep.start
-    shares = [bench.runner.seconds(each.sweep) / len(each.sweep.settings) for each in models]
-    return bench.runner.seconds(trial) + sum(shares)
+    shares = [bench.scheduler.seconds(each.sweep) / len(each.sweep.settings) for each in models]
+    return bench.scheduler.seconds(trial) + sum(shares)

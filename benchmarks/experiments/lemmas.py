@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from benchmarks.bench import Bench
+from benchmarks.experiments.bench import Bench
 from benchmarks.experiments.experiment import Experiment
-from benchmarks.records import Findings
+from benchmarks.scoring.records import Findings
 from lam.costs import abstention_costs, cost_matrix, decompose_costs
 from lam.taxonomy import Taxonomy
 

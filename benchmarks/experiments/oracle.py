@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from benchmarks.bench import Bench, Entry
+from benchmarks.experiments.bench import Bench, Entry
 from benchmarks.experiments.experiment import Experiment
 from benchmarks.experiments.twins import ALPHA, Twins
-from benchmarks.metrics import Tally
-from benchmarks.records import HEADLINE, Findings
+from benchmarks.scoring.metrics import Tally
+from benchmarks.scoring.records import HEADLINE, Findings
 from lam.costs import abstention_costs
-from lam.game import solve_game
-from lam.layerwise import LAM
+from lam.game.solution import solve_game
+from lam.methods.layerwise import LAM
 from lam.taxonomy import Taxonomy
 
 PAPER_CLASSES = 155
@@ -40,7 +40,7 @@ class Oracle(Experiment):
     def measure(self, bench: Bench, findings: Findings) -> None:
         for unit in self.units(bench):
             bench.require([unit])
-            result, data = unit.result(bench.cache), unit.data
+            result, data = unit.artifact(bench.cache), unit.data
             for metric, gap in result.notes["gaps"].items():
                 findings.add(metric, gap, data)
             leaves = Taxonomy.flat(data.taxonomy.n_leaves)
@@ -55,7 +55,7 @@ class Oracle(Experiment):
 
 def _check_formulas(findings: Findings) -> None:
     """Theorem 1 and the slides' two formulas, each against its LP on seeded cases."""
-    from benchmarks.oracle_check import game_gap, robust_risk_lp, seeded_games
+    from benchmarks.experiments.oracle_cases import game_gap, robust_risk_lp, seeded_games
 
     games = [(f, a) for f, a in seeded_games(2000) if isinstance(a, float) and a <= 0.5]
     games = [(f, a) for f, a in games if f.shape[1] <= 40]
@@ -92,7 +92,7 @@ def printed_lambda(risks: Tensor, shares: Tensor, alpha: float) -> Tensor:
 
 
 def _time_solvers(findings: Findings, classes: int) -> None:
-    from lam.oracle import solve_lp
+    from lam.game.oracle import solve_lp
 
     scores = torch.from_numpy(np.random.default_rng(0).standard_normal((64, classes)))
     costs = abstention_costs(ALPHA, classes)

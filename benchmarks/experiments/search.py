@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from benchmarks.bench import Bench, Entry
+from benchmarks.experiments.bench import Bench, Entry
 from benchmarks.experiments.experiment import Experiment
 from benchmarks.experiments.variants import TargetDARTS
-from benchmarks.metrics import RATES, Tally
-from benchmarks.records import Findings
-from lam.layerwise import LAM
-from lam.profile_search import START, next_alpha, returned_round
+from benchmarks.scoring.metrics import RATES, Tally
+from benchmarks.scoring.records import Findings
+from lam.methods.alpha_search import START, next_alpha, returned_round
+from lam.methods.layerwise import LAM
 
 _START = Entry("birds", LAM, START, leaves_only=True)
 _TARGET = Entry("birds", TargetDARTS, START)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import torch
 
 from baselines.lp_drl import LPDRL
-from benchmarks.cache import Cache, Checkpoint, Result
-from benchmarks.sweeps import SPLITS, Features, scores_of
-from benchmarks.trial import Trial
-from benchmarks.unit import Unit
-from lam.game import decide
-from lam.layerwise import LAM
-from lam.network import Network, infer
-from lam.training import Schedule, class_shares, train
+from benchmarks.execution.cache import Artifact, Cache, Checkpoint
+from benchmarks.units.sweeps import SPLITS, Features, scores_of
+from benchmarks.units.trial import Trial
+from benchmarks.units.unit import Unit
+from lam.game.solution import decide
+from lam.methods.layerwise import LAM
+from lam.training.loop import Schedule, class_shares, train
+from lam.training.network import Network, infer
 
 ALPHA = 0.3
 _SCHEDULE = Schedule(epochs=1, batch=32, optimizer="sgd", min_steps=50, max_steps=50)
@@ -37,13 +37,15 @@ class Twins(Unit):
     def parents(self) -> list[Unit]:
         return [self.trial, *self.trial.parents, *([self.features] if self.features else [])]
 
-    def compute(self, cache: Cache, device: torch.device, checkpoint: Checkpoint) -> Result:
-        from benchmarks.oracle_check import game_gap  # Here, since cvxpy takes a second to load.
+    def compute(self, cache: Cache, device: torch.device, checkpoint: Checkpoint) -> Artifact:
+        from benchmarks.experiments.oracle_cases import (
+            game_gap,  # Here, since cvxpy takes a second to load.
+        )
 
-        chosen = self.trial.candidates[0][self.trial.result(cache).notes["picks"][0]]
+        chosen = self.trial.candidates[0][self.trial.artifact(cache).notes["picks"][0]]
         inputs = {split: chosen.sweep.inputs(cache, split) for split in SPLITS}
         if self.features:
-            inputs = self.features.result(cache).tensors
+            inputs = self.features.artifact(cache).tensors
         labels, classes = self.data.train.labels, self.data.taxonomy.n_leaves
         decisions, weights = {}, []
         for method in LAM, LPDRL:
@@ -66,4 +68,4 @@ class Twins(Unit):
         }
         gaps = {f"game_gap_{kind}_alpha": game_gap(scores, alpha) for kind, alpha in alphas.items()}
         gaps["weight_gap"] = float((weights[0] - weights[1]).abs().max())
-        return Result(decisions, {"gaps": gaps})
+        return Artifact(decisions, {"gaps": gaps})

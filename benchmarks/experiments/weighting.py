@@ -6,10 +6,10 @@ import numpy as np
 from scipy.optimize import brentq, isotonic_regression
 
 from baselines.label_cvar import Balanced, LCVaR, LHCVaR, Standard
-from benchmarks.bench import Bench, Entry
 from benchmarks.data import threshold_risks
+from benchmarks.experiments.bench import Bench, Entry
 from benchmarks.experiments.experiment import Experiment
-from benchmarks.records import Findings
+from benchmarks.scoring.records import Findings
 
 _METHODS = Standard, Balanced, LCVaR, LHCVaR
 

@@ -14,8 +14,8 @@ from packaging.requirements import Requirement
 
 from benchmarks.data import DataError
 from benchmarks.errors import without_paths
-from benchmarks.hardware import device_name
-from benchmarks.run import Run
+from benchmarks.execution.hardware import device_name
+from benchmarks.experiments.run import Run
 
 FORMAT = 1
 _ROOT = Path(__file__).resolve().parents[2]
@@ -39,7 +39,7 @@ def provenance(run: Run) -> dict[str, Any]:
             "system": f"{platform.system()} {platform.machine()}",
             "processor": device_name(torch.device("cpu")),
             "cores": os.cpu_count(),
-            "units_computed_on": bench.runner.devices(),
+            "units_computed_on": bench.scheduler.devices(),
         },
         "profile": profile.model_dump(mode="json"),
         "changes": run.changes,

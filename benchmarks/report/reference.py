@@ -12,9 +12,9 @@ from typing import Annotated
 import typer
 from PIL import Image
 
+from benchmarks.config.profile import load_profile
 from benchmarks.errors import InputError
 from benchmarks.experiments import EXPERIMENTS
-from benchmarks.profile import load_profile
 from benchmarks.report.agreement import CHECKOUT, REFERENCE
 from benchmarks.report.contents import Report
 from benchmarks.report.page import TEMPLATES

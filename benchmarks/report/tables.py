@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.claims import CLAIMS
-from benchmarks.errata import errata
-from benchmarks.intervals import interval, level_for
-from benchmarks.records import KEYS, Record
+from benchmarks.claims.errata import errata
+from benchmarks.claims.sources import CLAIMS
+from benchmarks.claims.verdicts import Claim, verdict
+from benchmarks.experiments.run import Run
 from benchmarks.report.provenance import provenance
-from benchmarks.run import Run
-from benchmarks.verdicts import Claim, verdict
+from benchmarks.scoring.intervals import interval, level_for
+from benchmarks.scoring.records import KEYS, Record
 
 _SETTINGS = (
     *("experiment", "dataset", "method", "alpha", "imbalance", "seed", "layer"),

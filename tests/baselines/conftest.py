@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from benchmarks.authoring.toys import TREES
+from benchmarks.checks.toys import TREES
 
 
 @pytest.fixture(params=TREES)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from benchmarks.authoring.check import faults
-from benchmarks.registry import built_in
+from benchmarks.checks.method import faults
+from benchmarks.config.registry import built_in
 
 
 @pytest.mark.parametrize("name", built_in())

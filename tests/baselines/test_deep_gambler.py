@@ -6,8 +6,8 @@ from torch.testing import assert_close
 
 from baselines.deep_gambler import DeepGambler, Gamble, TunedDeepGambler
 from lam import Taxonomy
-from lam.method import Candidates
-from lam.network import Network
+from lam.methods.method import Candidates
+from lam.training.network import Network
 
 
 def gamble(*alphas):

@@ -2,8 +2,8 @@ import torch
 
 from baselines.lam_tuned import TunedLAM
 from lam import Taxonomy, cost_matrix
-from lam.layerwise import LAM
-from lam.method import Candidates
+from lam.methods.layerwise import LAM
+from lam.methods.method import Candidates
 
 SETTINGS = [{"alpha": alpha} for alpha in (0.1, 0.3, 0.6, 0.8)]
 

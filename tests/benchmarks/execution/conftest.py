@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.cache import Cache
+from benchmarks.config.registry import Code, from_file
 from benchmarks.data import Source
-from benchmarks.registry import Code, from_file
-from benchmarks.sweeps import Sweep
-from lam.training import Schedule
+from benchmarks.execution.cache import Cache
+from benchmarks.units.sweeps import Sweep
+from lam.training.loop import Schedule
 
 PROBE = Path(__file__).with_name("probe.py")
 

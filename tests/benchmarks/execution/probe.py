@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 
 from baselines.group_dro import WorstGroup
-from lam.method import ClassWeighting
-from lam.objective import CrossEntropy
+from lam.methods.method import ClassWeighting
+from lam.methods.objective import CrossEntropy
 
 
 class Probed(WorstGroup):

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 import torch
 
-from benchmarks.cache import Checkpoint
 from benchmarks.errors import UnitError
-from benchmarks.pool import Inline
-from benchmarks.runner import Runner
-from benchmarks.worker import execute
+from benchmarks.execution.cache import Checkpoint
+from benchmarks.execution.pool import Inline
+from benchmarks.execution.scheduler import Scheduler
+from benchmarks.execution.worker import execute
 
 DAMAGE = {
     "emptied": lambda stored: b"",
@@ -29,9 +29,9 @@ def test_a_damaged_entry_is_computed_again(damage, sweep, cache, contents):
     execute(unit := sweep(), cache, 60, "cpu")
     whole, file = contents(unit, cache), file_of(unit.key, cache)
     file.write_bytes(damage(file.read_bytes()))
-    runner = Runner(cache, Inline("cpu"), 60)
-    runner.require([unit])
-    assert runner.computed == [unit]
+    scheduler = Scheduler(cache, Inline("cpu"), 60)
+    scheduler.require([unit])
+    assert scheduler.computed == [unit]
     assert contents(unit, cache) == whole
 
 
@@ -66,12 +66,12 @@ def test_a_full_disk_is_named_and_costs_no_training(sweep, cache, probe):
 
 
 def test_two_runs_that_share_a_cache_train_a_unit_once(sweep, cache, probe):
-    runners = [Runner(cache, Inline("cpu"), 60) for _ in range(2)]
+    schedulers = [Scheduler(cache, Inline("cpu"), 60) for _ in range(2)]
     probe.hold()
     with ThreadPoolExecutor() as threads:
-        first = threads.submit(runners[0].require, [sweep()])
+        first = threads.submit(schedulers[0].require, [sweep()])
         probe.next_held()
-        second = threads.submit(runners[1].require, [sweep()])
+        second = threads.submit(schedulers[1].require, [sweep()])
         has_waited = not wait([second], timeout=0.3).done
         probe.release()
     assert has_waited

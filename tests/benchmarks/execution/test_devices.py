@@ -13,19 +13,19 @@ from torch.utils._pytree import tree_leaves
 from baselines.deep_gambler import Gamble
 from baselines.group_dro import WorstGroup
 from baselines.label_cvar import BalancedCrossEntropy, LabelCVaR
-from benchmarks.bench import Entry
+from benchmarks.config.options import DataOptions, Options
 from benchmarks.errors import InputError, UnitError
+from benchmarks.execution.hardware import resolve_device, worker_devices
+from benchmarks.execution.pool import Pool
+from benchmarks.execution.worker import execute
 from benchmarks.experiments import Leaderboard
-from benchmarks.hardware import resolve_device, worker_devices
-from benchmarks.options import DataOptions, Options
-from benchmarks.pool import Pool
-from benchmarks.run import run
-from benchmarks.trunks import Trunk
-from benchmarks.worker import execute
-from lam.layerwise import LAM, Abstention
-from lam.network import Network
-from lam.objective import CrossEntropy, expand
-from lam.stepper import Stepper
+from benchmarks.experiments.bench import Entry
+from benchmarks.experiments.run import run
+from benchmarks.models.trunks import Trunk
+from lam.methods.layerwise import LAM, Abstention
+from lam.methods.objective import CrossEntropy, expand
+from lam.training.network import Network
+from lam.training.stepper import Stepper
 
 
 @pytest.fixture
@@ -166,4 +166,4 @@ def test_vgg16_goes_on_from_a_checkpoint_on_a_gpu(optimizer, sweep, cache, probe
         probe.release()
         pool.submit(unit, cache, 60).result()
     assert probe.steps() == [1, 2, 3, 3, 4, 5]
-    assert unit.result(cache).notes["device"] == torch.cuda.get_device_name(0)
+    assert unit.artifact(cache).notes["device"] == torch.cuda.get_device_name(0)

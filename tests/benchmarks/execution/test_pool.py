@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import replace
 
-from benchmarks.cache import Cache
-from benchmarks.pool import Inline, Pool
-from benchmarks.runner import Runner
-from benchmarks.sweeps import Model
+from benchmarks.execution.cache import Cache
+from benchmarks.execution.pool import Inline, Pool
+from benchmarks.execution.scheduler import Scheduler
+from benchmarks.units.sweeps import Model
 
 
 def test_a_dead_worker_fails_only_its_unit_and_the_rest_equal_one_job(
@@ -17,21 +17,21 @@ def test_a_dead_worker_fails_only_its_unit_and_the_rest_equal_one_job(
     units = [sweep(seed, trunk="cnn") for seed in range(4)]
     probe.hold()
     with ThreadPoolExecutor() as threads, closing(Pool(["cpu", "cpu"])) as pool:
-        runner = Runner(cache, pool, 60)
-        attempt = threads.submit(runner.attempt, units)
+        scheduler = Scheduler(cache, pool, 60)
+        attempt = threads.submit(scheduler.attempt, units)
         victim, _ = probe.next_held(), probe.next_held()
         assert sorted(probe.steps()) == [1, 1, 2, 2, 3, 3]  # Two units have begun, and no third.
         os.kill(victim, signal.SIGKILL)
         probe.next_held()  # A new worker has taken its place.
         probe.release()
         attempt.result()
-    (failure,) = runner.failures.values()
+    (failure,) = scheduler.failures.values()
     assert "its process died" in str(failure)
-    assert len(runner.computed) == 3
+    assert len(scheduler.computed) == 3
 
-    alone = Runner(Cache(cache.folder / "alone"), Inline("cpu"), 60)
-    alone.require(runner.computed[::-1])
-    for unit in runner.computed:
+    alone = Scheduler(Cache(cache.folder / "alone"), Inline("cpu"), 60)
+    alone.require(scheduler.computed[::-1])
+    for unit in scheduler.computed:
         assert contents(unit, cache) == contents(unit, alone.cache)
 
 
@@ -49,7 +49,7 @@ def test_ctrl_c_does_not_reach_a_worker_that_is_starting(sweep, cache):
 def test_a_failure_stops_only_its_heirs(sweep, cache):
     broken, sound = sweep(objective="Greedy"), sweep()
     heir = replace(sweep(), start=[Model(broken, 0)])
-    runner = Runner(cache, Inline("cpu"), 60)
-    runner.attempt([heir, sound])
-    assert runner.computed == [sound]
-    assert runner.failures[heir] is runner.failures[broken]
+    scheduler = Scheduler(cache, Inline("cpu"), 60)
+    scheduler.attempt([heir, sound])
+    assert scheduler.computed == [sound]
+    assert scheduler.failures[heir] is scheduler.failures[broken]

@@ -6,13 +6,13 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.cache import Cache
+from benchmarks.config.options import DataOptions, Options
+from benchmarks.config.registry import from_file
+from benchmarks.execution.cache import Cache
+from benchmarks.execution.pool import Pool
+from benchmarks.execution.worker import execute
 from benchmarks.experiments import Leaderboard
-from benchmarks.options import DataOptions, Options
-from benchmarks.pool import Pool
-from benchmarks.registry import from_file
-from benchmarks.run import run
-from benchmarks.worker import execute
+from benchmarks.experiments.run import run
 
 CHANGES = ("seeds=1", "max_steps=5", "checkpoint_every=0", "alphas.leaderboard=[0.1]")
 
@@ -53,10 +53,10 @@ def test_the_same_command_goes_on_after_kill_9(start_lam, probe, cache, contents
 
     data = DataOptions(tmp_path / "data", tmp_path / "unbroken")
     options = Options(data, profile="smoke", changes=CHANGES, device="cpu", jobs=1)
-    runner = run([Leaderboard(from_file(probe.file), ["tnbc"])], options).bench.runner
-    assert len(runner.computed) == 3
-    for unit in runner.computed:
-        assert contents(unit, cache) == contents(unit, runner.cache)
+    scheduler = run([Leaderboard(from_file(probe.file), ["tnbc"])], options).bench.scheduler
+    assert len(scheduler.computed) == 3
+    for unit in scheduler.computed:
+        assert contents(unit, cache) == contents(unit, scheduler.cache)
 
 
 @pytest.mark.parametrize("jobs", ["--jobs=1", "--jobs=2"])

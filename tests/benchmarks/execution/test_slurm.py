@@ -10,16 +10,16 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from benchmarks import slurm
-from benchmarks.cache import Cache
+from benchmarks.config.options import SlurmOptions
+from benchmarks.config.registry import Code, from_file
 from benchmarks.errors import InputError
-from benchmarks.options import SlurmOptions
-from benchmarks.pool import Inline
-from benchmarks.registry import Code, from_file
-from benchmarks.runner import Runner
-from benchmarks.slurm import Slurm
-from benchmarks.sweeps import Model
-from benchmarks.trial import Trial
+from benchmarks.execution import slurm
+from benchmarks.execution.cache import Cache
+from benchmarks.execution.pool import Inline
+from benchmarks.execution.scheduler import Scheduler
+from benchmarks.execution.slurm import Slurm
+from benchmarks.units.sweeps import Model
+from benchmarks.units.trial import Trial
 
 CONFIGURATION = """
 ClusterName=test
@@ -121,7 +121,7 @@ def test_a_killed_job_goes_on_and_equals_a_local_run(cluster, sweep, cache, prob
         probe.next_held()
         probe.release()
         future.result()
-        Runner(cache, executor, 0).require([trial])
+        Scheduler(cache, executor, 0).require([trial])
         assert [path.parent.stat().st_mode & 0o777 for path in out.rglob("*_submitted.pkl")] == [
             0o700
         ] * 3  # Three attempts at the sweep, and no job for the trial.
@@ -129,7 +129,7 @@ def test_a_killed_job_goes_on_and_equals_a_local_run(cluster, sweep, cache, prob
     assert not list(out.iterdir())
     assert not list(cache.folder.rglob("*.pkl"))
 
-    Runner(local := Cache(cache.folder / "local"), Inline("cpu"), 60).require([trial])
+    Scheduler(local := Cache(cache.folder / "local"), Inline("cpu"), 60).require([trial])
     assert contents(unit, cache) == contents(unit, local)
     assert contents(trial, cache) == contents(trial, local)
 

@@ -3,7 +3,7 @@ import pytest
 from matplotlib import style
 from matplotlib.text import Text
 
-from benchmarks.registry import built_in
+from benchmarks.config.registry import built_in
 from benchmarks.report.figures import comparisons, diagrams, oracle, weighting
 from benchmarks.report.figures.canvas import compose
 from benchmarks.report.figures.style import RC, method_style

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from benchmarks.config.profile import load_profile
 from benchmarks.errors import InputError
-from benchmarks.profile import load_profile
 from benchmarks.report.agreement import Agreement
 from benchmarks.report.reference import write_reference
 

@@ -1,1 +1,0 @@
-"""For the author of a new method: `lam new` and `lam check`."""

@@ -1,0 +1,74 @@
+"""What every rule must do, tried on briefly trained models. A breach is an `InputError`."""
+
+from copy import deepcopy
+
+import torch
+from torch import Tensor
+
+from benchmarks.checks.toys import ALPHAS, Toy
+from benchmarks.errors import InputError
+from lam.methods.method import Method
+from lam.training.in_memory import Fitting, Stack, Stage
+from lam.training.loop import Schedule
+from lam.training.network import infer
+
+_WARM_UP = Stage(Schedule(epochs=20, batch=128), [0.1])
+_TUNE = Stage(Schedule(epochs=1, batch=16, max_steps=3), [0.01])
+
+
+def check_rule(method: type[Method], task: Toy) -> None:
+    alphas = [ALPHAS[0], *method.alpha_grid]
+    training, validation = deepcopy((task.training, task.validation))
+    fitting = Fitting(
+        task.taxonomy, training, validation, [8], _WARM_UP, _WARM_UP, _TUNE, seed=0, grid_points=3
+    )
+    stacks = fitting.stacks(method.objective, alphas)
+    with torch.random.fork_rng([]):
+        rule, scores, nodes = _apply(method, task, stacks)
+        if not torch.equal(nodes, _apply(method, task, stacks)[2]):
+            raise InputError(
+                "the predictions change under one seed; draw random numbers from torch alone, "
+                "and keep no state outside the method's instance"
+            )
+        rows = torch.arange(len(nodes))
+        for batch in rows.flip(0), *rows.split(7), *rows.split(1):
+            if not torch.equal(nodes[batch], rule.checked_predict([s[batch] for s in scores])):
+                raise InputError(
+                    "a row's prediction depends on the other rows of its batch; compute "
+                    "statistics in `fit`, and use no randomness in `predict`"
+                )
+
+
+def _apply(
+    method: type[Method], task: Toy, stacks: list[Stack]
+) -> tuple[Method, list[Tensor], Tensor]:
+    """The fitted rule, the test scores of the models that it chose, and its nodes for them."""
+    torch.default_generator.manual_seed(0)
+    candidates = deepcopy([stack.candidates for stack in stacks])
+    taxonomy, leaves = deepcopy((task.taxonomy, task.validation.leaves))
+    rule = method(taxonomy, ALPHAS[0] if method.uses_alpha or method.objective.uses_alpha else None)
+    picks = rule.select(candidates, leaves)
+    scores = [
+        infer(stack.network, task.test.inputs, "cpu")[pick]
+        for stack, pick in zip(stacks, picks, strict=True)
+    ]
+    given = deepcopy(scores)
+    nodes = rule.checked_predict(given)
+    before_and_after = {
+        "scores": (
+            [*scores, *(stack.candidates.scores for stack in stacks)],
+            [*given, *(each.scores for each in candidates)],
+        ),
+        "labels": ([task.validation.leaves], [leaves]),
+        "taxonomy": (
+            [task.taxonomy.ancestors, task.taxonomy.parent, task.taxonomy.layer],
+            [taxonomy.ancestors, taxonomy.parent, taxonomy.layer],
+        ),
+    }
+    for what, (before, after) in before_and_after.items():
+        if not all(map(torch.equal, before, after)):
+            raise InputError(
+                f"the rule changes its inputs (the {what}), which other methods share; avoid "
+                "in-place operations such as -="
+            )
+    return rule, scores, nodes

@@ -1,0 +1,2 @@
+"""The `lam` commands.
+They parse, call and print."""

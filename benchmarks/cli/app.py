@@ -1,0 +1,182 @@
+"""The `lam` command. Each command imports what it needs, so that `--help` does not load torch."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from platformdirs import user_cache_path
+from typer import Argument, Option
+
+from benchmarks import data
+from benchmarks.config.options import DataOptions, Options, SlurmOptions
+from benchmarks.errors import InputError, explain
+
+app = typer.Typer(
+    help="Reproduce and extend the paper on layer-wise abstention (LAM).",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+data_app = typer.Typer(help="List and download data sets.", no_args_is_help=True)
+app.add_typer(data_app, name="data")
+
+_DATA, _CACHE = (user_cache_path("lam-bench") / name for name in ("data", "cache"))
+_REPORTS = Path("reports")
+
+DataDir = Annotated[Path, Option(envvar="LAM_DATA_DIR", help="Holds a folder per data set.")]
+CacheDir = Annotated[Path, Option(envvar="LAM_CACHE_DIR", help="Holds finished work.")]
+Out = Annotated[Path, Option(help="Where the results go.")]
+NoDownload = Annotated[
+    bool, Option("--no-download", envvar="LAM_NO_DOWNLOAD", help="Download no data set.")
+]
+ProfileName = Annotated[str, Option("--profile", help="smoke, standard or paper.")]
+Seeds = Annotated[int | None, Option(min=1, help="How many seeds, if not the profile's number.")]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May repeat.")
+]
+Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
+Jobs = Annotated[
+    int | None, Option(min=1, help="Units at once. By default one per GPU, or per core up to 4.")
+]
+
+
+@app.command()
+def reproduce(
+    profile: ProfileName = "standard",
+    only: Annotated[list[str] | None, Option(metavar="ID", help="One figure. May repeat.")] = None,
+    birds: Annotated[str | None, Option(help="aves or cub.")] = None,
+    seeds: Seeds = None,
+    changes: Changes = None,
+    device: Device = "auto",
+    jobs: Jobs = None,
+    slurm: Annotated[bool, Option("--slurm", help="Send training to a Slurm cluster.")] = False,
+    partition: Annotated[str | None, Option(help="Slurm: the partition.")] = None,
+    time: Annotated[int, Option(min=1, help="Slurm: minutes a job.")] = SlurmOptions.minutes,
+    gpus: Annotated[int, Option(min=0, help="Slurm: GPUs a job.")] = SlurmOptions.gpus,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the work, and do none.")] = False,
+    data_dir: DataDir = _DATA,
+    cache_dir: CacheDir = _CACHE,
+    out: Out = _REPORTS,
+    no_download: NoDownload = False,
+) -> None:
+    """Draw every figure and judge every claim."""
+    cluster = SlurmOptions(partition, time, gpus)
+    if cluster != SlurmOptions() and not slurm:
+        raise InputError("--partition, --time and --gpus need --slurm")
+    options = Options(
+        DataOptions(data_dir.resolve(), cache_dir.resolve(), not no_download, birds),
+        out,
+        profile,
+        (*(changes or []), *([f"seeds={seeds}"] if seeds else [])),
+        device,
+        jobs,
+        cluster if slurm else None,
+    )
+    if dry_run:
+        from benchmarks.cli.dry_run import dry_run as list_work
+
+        list_work(only or [], options)
+        return
+    from benchmarks.cli import commands
+
+    raise typer.Exit(not commands.reproduce(only or [], options))
+
+
+@app.command()
+def run(
+    method: Annotated[
+        list[str] | None, Option(metavar="NAME_OR_FILE", help="May repeat. By default all.")
+    ] = None,
+    dataset: Annotated[list[str] | None, Option(help="May repeat. By default tnbc.")] = None,
+    alpha: Annotated[list[float] | None, Option(help="May repeat. By default 0.1.")] = None,
+    table: Annotated[Path | None, Option(help="Your own CSV file, as the data set.")] = None,
+    labels: Annotated[str | None, Option(metavar="COARSE,…,FINE", help="Its labels.")] = None,
+    group: Annotated[str | None, Option(help="A column that no split may cut across.")] = None,
+    profile: ProfileName = "standard",
+    seeds: Seeds = None,
+    changes: Changes = None,
+    device: Device = "auto",
+    jobs: Jobs = None,
+    data_dir: DataDir = _DATA,
+    cache_dir: CacheDir = _CACHE,
+    out: Out = _REPORTS,
+    no_download: NoDownload = False,
+) -> None:
+    """Rank methods on data sets, or on a table of your own."""
+    if bool(table) != bool(labels) or (group and not table):
+        raise InputError("--table and --labels go together, and --group needs both")
+    for each in alpha or []:
+        if not 0 < each < 1:
+            raise InputError(f"--alpha must lie strictly between 0 and 1, got {each:g}")
+    own = data.Table(table.resolve(), tuple(labels.split(",")), group) if table and labels else None
+    alphas = f"alphas.leaderboard={sorted(set(alpha or [0.1]))}"
+    options = Options(
+        DataOptions(data_dir.resolve(), cache_dir.resolve(), not no_download, table=own),
+        out,
+        profile,
+        (alphas, *(changes or []), *([f"seeds={seeds}"] if seeds else [])),
+        device,
+        jobs,
+    )
+    from benchmarks.cli import commands
+
+    raise typer.Exit(not commands.rank(method or [], dataset or [], options))
+
+
+@app.command()
+def new(file: Annotated[Path, Argument(help="The Python file to create.")]) -> None:
+    """Write a working method to start from."""
+    from benchmarks.cli.new import write_template
+
+    write_template(file)
+
+
+@app.command()
+def check(file: Annotated[Path, Argument(help="A Python file that defines methods.")]) -> None:
+    """Check a method against the contract."""
+    from benchmarks.checks.method import check_file
+
+    raise typer.Exit(not check_file(file))
+
+
+@app.command()
+def speed(
+    json: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the figures here.")
+    ] = None,
+    device: Device = "auto",
+) -> None:
+    """Time the closed forms and the sweeps beside their peers."""
+    from benchmarks.checks.speed import report_speed
+
+    report_speed(device, json)
+
+
+@data_app.command("list")
+def list_data(data_dir: DataDir = _DATA) -> None:
+    """Show what is on disk, and the grade that results on it carry."""
+    for name in data.NAMES:
+        state = data.grade_on_disk(name, data_dir) if data.is_present(name, data_dir) else "missing"
+        print(f"{name:<11}{state:<12}{data.describe(name)}")
+
+
+@data_app.command()
+def fetch(name: str, data_dir: DataDir = _DATA, no_download: NoDownload = False) -> None:
+    """Download a data set."""
+    if no_download and not data.is_present(name, data_dir):
+        raise InputError(f"{name} is missing, and --no-download or LAM_NO_DOWNLOAD forbids a fetch")
+    data.fetch(name, data_dir)
+    print(f"{name} is on disk, with the grade {data.grade_on_disk(name, data_dir)}.")
+
+
+def main() -> None:
+    """Any error becomes one line, unless LAM_DEBUG is set."""
+    try:
+        app()
+    except Exception as error:
+        if os.environ.get("LAM_DEBUG"):
+            raise
+        sys.exit(f"error: {explain(error)}")

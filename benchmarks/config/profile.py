@@ -1,0 +1,168 @@
+"""Profiles: every size, schedule and grid of a run, read from `profiles/*.toml`."""
+
+import json
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+
+from benchmarks.config.registry import built_in
+from benchmarks.errors import InputError, unknown
+from benchmarks.models.trunks import is_pretrained
+from lam.training.loop import Schedule
+
+PROFILES = ("smoke", "standard", "paper")
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+Shares = Annotated[tuple[Share, ...], Field(min_length=1)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage(Schedule):
+    """A schedule, and the learning rates that every method may try on it."""
+
+    rates: Annotated[tuple[Annotated[float, Field(gt=0)], ...], Field(min_length=1)]
+
+    def schedule(self, max_steps: int | None) -> Schedule:
+        schedule = Schedule(**{each.name: getattr(self, each.name) for each in fields(Schedule)})
+        return replace(
+            schedule, max_steps=min(filter(None, [max_steps, self.max_steps]), default=None)
+        )
+
+
+class Recipe(_Strict):
+    """How every method is trained on one task.
+
+    Attributes:
+        trunk: The image network: `cnn`, `vgg16` or a timm model. Empty for a table.
+        frozen: Whether methods train only what sits on the trunk's features.
+        hidden: The widths of the hidden layers above the trunk. With none the model is linear.
+        pretrain: Trains a frozen trunk by cross-entropy. A timm model needs none.
+        warm_up: Cross-entropy, from which every other objective starts.
+        new_head: The warm-up of an upper layer that starts from the leaf model, if it differs.
+        tune: Every other objective.
+        full_batch: In place of `tune`, for objectives that ask for full batches.
+        sweeps: Lists of α whose linear heads are trained as one stack.
+        grids: By objective, values that replace those of its own grid.
+    """
+
+    trunk: str = ""
+    frozen: bool = False
+    augmentation: Literal["none", "flip", "shift", "shift-flip", "zoom-flip"] = "none"
+    hidden: tuple[PositiveInt, ...] = ()
+    pretrain: Stage | None = None
+    warm_up: Stage
+    new_head: Stage | None = None
+    tune: Stage
+    full_batch: Stage | None = None
+    sweeps: tuple[Shares, ...] = ()
+    grids: dict[str, dict[str, Annotated[tuple[float, ...], Field(min_length=1)]]] = {}
+
+    @model_validator(mode="after")
+    def _names_real_grids(self) -> Self:
+        known = {each.objective.__name__: each.objective.grid for each in built_in().values()}
+        for objective, grid in self.grids.items():
+            if objective not in known:
+                raise unknown("objective", objective, known)
+            for name in grid.keys() - {*known[objective], "shrink", "weight_decay"}:
+                raise unknown(f"setting of {objective}", name, known[objective])
+        return self
+
+    @model_validator(mode="after")
+    def _never_freezes_random_weights(self) -> Self:
+        if self.frozen and not self.pretrain and not is_pretrained(self.trunk):
+            raise ValueError("a frozen trunk must be a timm model or have a `pretrain` stage")
+        return self
+
+
+class Alphas(_Strict):
+    """The abstaining costs of each figure or panel."""
+
+    fig4: Shares
+    fig5_birds: Shares
+    fig5_cells: Shares
+    fig7_flat: Shares
+    fig7_birds: Shares
+    leaderboard: Shares
+
+
+class Profile(_Strict):
+    """A run's settings.
+
+    Attributes:
+        stand_ins: When generated data takes the place of a real set.
+        tune_once: Whether seeds after the first train only the settings that the first chose.
+        max_rows, max_steps, grid_points: Caps on each split, each training and each axis of a
+            grid, for cutting a run down.
+        checkpoint_every: Seconds between the checkpoints of a long unit.
+    """
+
+    name: str
+    seeds: PositiveInt
+    stand_ins: Literal["always", "if-missing", "never"]
+    tune_once: bool = False
+    pixels: PositiveInt = 160
+    all_species: bool = False
+    max_rows: PositiveInt | None = None
+    max_steps: PositiveInt | None = None
+    grid_points: PositiveInt | None = None
+    checkpoint_every: Annotated[float, Field(ge=0)] = 60
+    search_rounds: PositiveInt = 4
+    imbalances: Shares
+    alphas: Alphas
+    recipes: dict[str, Recipe]
+
+
+def load_profile(name: str, changes: Sequence[str] = ()) -> Profile:
+    """A named profile, with changes of the form `dotted.key=value`, the value as in TOML."""
+    if name not in PROFILES:
+        raise unknown("profile", name, PROFILES)
+    settings = _read(name) | {"name": name}
+    tasks = set(settings["recipes"])
+    for change in changes:
+        settings = _merge(settings, _parse(change))
+    if strange := set(settings["recipes"]) - tasks:
+        raise unknown("recipe", strange.pop(), sorted(tasks))
+    try:
+        return Profile.model_validate(settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = "there is no such setting" if first["type"] in _STRANGE else first["msg"]
+        if isinstance(first["input"], str | int | float):
+            cause += f" (got {first['input']!r})"
+        raise InputError(f"setting {'.'.join(map(str, first['loc']))}: {cause}") from None
+
+
+_STRANGE = ("extra_forbidden", "unexpected_keyword_argument")
+
+
+def _read(name: str) -> dict[str, Any]:
+    """A profile's file. It takes whatever it leaves out, recipe by recipe, from `standard`."""
+    own = tomllib.loads((Path(__file__).parent / f"profiles/{name}.toml").read_text("utf-8"))
+    if name == "standard":
+        return own
+    base = _read("standard")
+    return base | own | {"recipes": base["recipes"] | own["recipes"]}
+
+
+def _parse(change: str) -> dict[str, Any]:
+    key, equals, value = change.partition("=")
+    # A shell strips quotes, so a bare word is text.
+    is_word = value.strip()[:1].isalpha() and value.strip() not in ("true", "false")
+    try:
+        return tomllib.loads(f"{key}{equals}{json.dumps(value.strip()) if is_word else value}")
+    except tomllib.TOMLDecodeError:
+        raise InputError(f"--set needs KEY=VALUE, such as max_steps=10, not {change!r}") from None
+
+
+def _merge(base: Any, change: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(change, dict)):
+        return change
+    return base | {key: _merge(base.get(key), value) for key, value in change.items()}

@@ -1,0 +1,2 @@
+"""The image networks below the last layer: trunks,
+their pretrained weights, and augmentation."""

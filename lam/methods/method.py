@@ -1,0 +1,147 @@
+"""The second half of the method contract: how trained models' scores become nodes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import torch
+from torch import Tensor
+
+from lam.costs import prediction_costs
+from lam.methods.calibration import fit_temperature
+from lam.methods.objective import CrossEntropy, Objective, Setting, class_means
+from lam.taxonomy import Taxonomy
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The models trained for one layer, and their validation scores (models, rows, outputs)."""
+
+    settings: Sequence[Setting]
+    scores: Tensor
+
+
+class Method:
+    """An objective and a decision rule. As it stands it predicts the leaf with the top score.
+
+    A method is shown validation labels only. `scores` is always a list with one (rows, outputs)
+    tensor per trained layer, so `scores[0]` is the leaves'.
+
+    Attributes:
+        name: What the command line and the results call it. A class without a name of its own
+            is only a base for others.
+        label: What figures call it, if not its name.
+        objective: What its models are trained on. Methods with one objective share models.
+        selects_by: The validation metric by which `choose` picks a model.
+        uses_alpha: False if predictions do not depend on `alpha`, which is then None.
+        alpha_grid: Abstaining costs to train for beside `alpha`, for `choose` to pick among.
+        settings: The setting of the model chosen for each layer.
+    """
+
+    name: str
+    label: str = ""
+    objective: type[Objective] = CrossEntropy
+    selects_by: Literal["cost", "worst_class_risk"] = "cost"
+    uses_alpha: bool = True
+    alpha_grid: Sequence[float] = ()
+
+    def __init__(self, taxonomy: Taxonomy, alpha: Any) -> None:
+        self.taxonomy = taxonomy
+        self.alpha = alpha
+        self.settings: list[Setting] = []
+
+    def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
+        """Fit the rule to validation scores and their true leaves (rows,)."""
+
+    def predict(self, scores: list[Tensor]) -> Tensor:
+        """The node (rows,) for each row. It may not depend on the other rows."""
+        return scores[0][:, : self.taxonomy.n_leaves].argmax(1)
+
+    def checked_predict(self, scores: list[Tensor]) -> Tensor:
+        """`predict` on blocks of rows, refusing anything but one of the nodes for each row."""
+        return self.in_blocks(self._checked, scores)
+
+    def in_blocks(self, read: Callable[[list[Tensor]], Tensor], scores: list[Tensor]) -> Tensor:
+        """`read(scores)`, from blocks of rows small enough to hold a number for every node."""
+        rows = max(64, 2**19 // self.taxonomy.n_nodes)
+        first = read([layer[:rows] for layer in scores])
+        # Small results kept in a list would pin the freed blocks between them in the heap.
+        whole = first.new_empty(len(scores[0]), *first.shape[1:])
+        whole[:rows] = first
+        for start in range(rows, len(whole), rows):
+            whole[start : start + rows] = read([layer[start : start + rows] for layer in scores])
+        return whole
+
+    def choose(self, candidates: list[Candidates], leaves: Tensor) -> list[int]:
+        """Pick a model for each layer: here, the one setting whose fitted rule does best."""
+        models = range(len(candidates[0].settings))
+
+        def judge(model: int) -> float:
+            nodes = self.checked_predict(self._adopt(candidates, [model] * len(candidates), leaves))
+            if self.selects_by == "cost":
+                return float(self.costs(nodes, leaves).mean())
+            return float(self.class_risks(nodes, leaves).max())
+
+        return [min(models, key=judge)] * len(candidates)
+
+    def select(self, candidates: list[Candidates], leaves: Tensor) -> list[int]:
+        """Choose the models, fit the rule to them, and return the choice."""
+        picks = self.choose(candidates, leaves)
+        self._adopt(candidates, picks, leaves)
+        return picks
+
+    def costs(self, nodes: Tensor, leaves: Tensor) -> Tensor:
+        """C(node, leaf) for each pair."""
+        return prediction_costs(self.taxonomy, self.alpha, nodes, leaves)
+
+    def class_risks(self, nodes: Tensor, leaves: Tensor) -> Tensor:
+        """Within each true leaf, the share of predictions that are not that leaf."""
+        return class_means((nodes != leaves).double()[None], leaves, self.taxonomy.n_leaves)[0]
+
+    def _checked(self, scores: list[Tensor]) -> Tensor:
+        nodes, rows = torch.as_tensor(self.predict(scores)), len(scores[0])
+        if nodes.shape != (rows,) or nodes.is_floating_point() or nodes.dtype == torch.bool:
+            raise ValueError(
+                f"predict must return one whole number for each of its {rows} rows, but returned "
+                f"{nodes.dtype} of shape {tuple(nodes.shape)}"
+            )
+        if (outside := (nodes < 0) | (nodes > self.taxonomy.root)).any():
+            raise ValueError(
+                f"predict returned node {int(nodes[outside][0])}, which is out of range: this "
+                f"taxonomy's nodes are 0 to {self.taxonomy.root}"
+            )
+        return nodes.long()
+
+    def _adopt(
+        self, candidates: list[Candidates], picks: list[int], leaves: Tensor
+    ) -> list[Tensor]:
+        chosen = list(zip(candidates, picks, strict=True))
+        self.settings = [layer.settings[pick] for layer, pick in chosen]
+        scores = [layer.scores[pick] for layer, pick in chosen]
+        self.fit(scores, leaves)
+        return scores
+
+
+class Calibrated(Method):
+    """A base for rules that read the leaf model's scores as probabilities."""
+
+    temperature: float = 1.0
+
+    def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
+        self.temperature = fit_temperature(scores[0][:, : self.taxonomy.n_leaves], leaves)
+
+    def probabilities(self, scores: list[Tensor]) -> Tensor:
+        """P(node) as (rows, n_nodes).
+
+        They are float64, and no leaf gets less than 1e-12. Otherwise a confident row's whole path
+        would round to 1, and no threshold could move it upwards.
+        """
+        logits = scores[0][:, : self.taxonomy.n_leaves] / self.temperature
+        return self.taxonomy.sum_up(logits.softmax(1, dtype=torch.float64).clamp_(min=1e-12))
+
+
+class ClassWeighting(Method):
+    """A base for methods that always predict a leaf and aim at the worst class's risk."""
+
+    selects_by = "worst_class_risk"
+    uses_alpha = False

@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from lam.estimators.labels import read_labels
+
+RAGGED = [("b", "x"), ("c",), ("a", "x"), ("c",)]
+MIXED = [("b", "x"), ("c", None), ("a", "x"), ("c", "")]
+FORMS = {
+    "tuples": RAGGED,
+    "lists": list(map(list, RAGGED)),
+    "series": pd.Series(RAGGED, index=[9, 9, 3, 1]),
+    "text": np.array([(*path, "")[:2] for path in RAGGED]),
+    "objects": np.array(MIXED, dtype=object),
+    "nan": [(*path, np.nan)[:2] for path in RAGGED],
+    "frame": pd.DataFrame(MIXED, columns=["same", "same"], index=[9, 9, 3, 1]),
+    "strings": pd.DataFrame(MIXED, dtype="string"),
+    "categories": pd.DataFrame(MIXED, dtype="category"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_ragged_labels_reads_the_same(form):
+    labels = read_labels(FORMS[form])
+    assert labels.paths == [("a", "x"), ("b", "x"), ("c",)]
+    assert labels.codes.tolist() == [1, 2, 0, 2]
+    assert labels.names.tolist() == [["a", "x"], ["b", "x"], ["c", ""]]
+    assert not labels.is_flat
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Series, pd.Categorical, torch.tensor])
+def test_flat_labels_keep_their_type(form):
+    labels = read_labels(form([3, 0, 3]))
+    assert labels.is_flat
+    assert labels.names[labels.codes, 0].tolist() == [3, 0, 3]
+
+
+def test_names_that_look_like_something_else_stay_as_they_are():
+    assert read_labels(["NA", "007", "7", "nan"]).paths == [("007",), ("7",), ("NA",), ("nan",)]
+
+
+def test_integers_that_padding_made_floats_are_the_same_labels():
+    frame = pd.DataFrame({"coarse": [2**60 + 1, 0], "fine": [7, np.nan]})
+    assert read_labels(frame).paths == [("0",), (str(2**60 + 1), "7")]
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        (None, "a label for each row"),
+        ([], "a label for each row"),
+        (["a", None], "row 1 of y is missing a name"),
+        ([("a", "x"), ("", "x")], "row 1 of y is missing a name"),
+        ([("a", None, "p")], "row 0 of y is missing a name"),
+        ([(), ()], "row 0 of y is missing a name"),
+        ([("a", "x"), "c"], "mixes paths with bare names"),
+        (np.zeros((2, 2, 2)), r"got shape \(2, 2, 2\)"),
+    ],
+)
+def test_bad_labels_are_named(y, message):
+    with pytest.raises(ValueError, match=message):
+        read_labels(y)

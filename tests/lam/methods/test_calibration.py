@@ -1,0 +1,40 @@
+import math
+
+import pytest
+import torch
+from torch.nn.functional import cross_entropy
+
+from lam.methods.calibration import calibrated_log_loss, fit_temperature
+
+
+def draw(rows):
+    generator = torch.Generator().manual_seed(0)
+    scores = 2 * torch.randn(rows, 4, generator=generator)
+    return scores, scores.softmax(1).multinomial(1, generator=generator)[:, 0]
+
+
+@pytest.mark.parametrize(("temperature", "shift"), [(0.05, 0), (1, 1000), (30, -1e6)])
+def test_it_recovers_the_temperature_that_made_the_labels(temperature, shift):
+    scores, target = draw(5000)
+    found = fit_temperature(temperature * scores + shift, target)
+    assert found == pytest.approx(temperature, rel=0.05)
+
+
+def test_it_is_the_best_of_a_dense_search():
+    scores, target = draw(30)
+    tried = torch.logspace(-1, 1, 500)
+    losses = [cross_entropy(scores / each, target, label_smoothing=1 / 32) for each in tried]
+    best = float(tried[torch.stack(losses).argmin()])
+    assert fit_temperature(scores, target) == pytest.approx(best, rel=0.01)
+
+
+def test_rows_that_are_all_right_do_not_ask_for_certainty():
+    # Eight rows spread a tenth of each label, which leaves 0.95 on the truth.
+    target = torch.arange(8) % 2
+    assert fit_temperature(torch.eye(2)[target], target) == pytest.approx(1 / math.log(19), 1e-3)
+
+
+@pytest.mark.parametrize("sign", [0, -1])
+def test_useless_scores_get_the_loss_of_a_guess(sign):
+    scores, target = draw(200)
+    assert calibrated_log_loss(sign * scores, target) == pytest.approx(math.log(4), abs=0.01)
