@@ -7,6 +7,8 @@ Each node k but the root has an abstaining cost 0 < α_k < 1. Predicting v for t
 All costs are float64.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -15,6 +17,11 @@ from lam.taxonomy import Taxonomy
 
 # 2 GiB of float64, which is twice what the 8,142-leaf iNaturalist tree needs.
 MAX_MATRIX_ENTRIES = 2**28
+
+
+def cost_of(alpha: Any, layers: Any, wrong: Any) -> Any:
+    """C with one α along the path, for tensors or NumPy arrays. It is linear, so sums will do."""
+    return alpha * layers + wrong
 
 
 def check_alpha(alpha: Array, classes: int | None = None) -> float | Tensor:

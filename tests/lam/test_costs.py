@@ -7,6 +7,7 @@ from lam.costs import (
     abstention_costs,
     check_alpha,
     cost_matrix,
+    cost_of,
     decompose_costs,
     node_alphas,
     prediction_costs,
@@ -98,3 +99,9 @@ def test_a_huge_tree_is_costed_without_its_matrix():
     assert prediction_costs(tree, 0.25, [7, 8, tree.root], [7, 7, 7]).tolist() == [0, 1, 0.25]
     with pytest.raises(ValueError, match="past the limit"):
         cost_matrix(tree, 0.25)
+
+
+def test_the_formula_for_one_alpha_agrees_with_the_matrix():
+    nodes, leaves = torch.arange(PAIRS.n_nodes)[:, None], torch.arange(PAIRS.n_leaves)
+    layers, wrong = PAIRS.layer[nodes].numpy(), ~PAIRS.is_right(nodes, leaves).numpy()
+    assert_close(torch.from_numpy(cost_of(0.3, layers, wrong)), cost_matrix(PAIRS, 0.3))
