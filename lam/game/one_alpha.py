@@ -1,8 +1,8 @@
 """The abstention game in closed form when all classes share one α.
 
-Scores are (..., k), less each row's maximum. Nothing here waits on the device, and nothing picks
-an index, so tied classes get equal weight. Masks are floats and `topk` is avoided where it can
-be: on a CPU, boolean and indexed kernels take 5 to 100 times as long as `amax` and `sum`.
+Scores are (..., k), less each row's maximum. Nothing here waits on the device, and tied classes get
+equal weight. Booleans and `topk` are avoided: on a CPU they take 5 to 100 times as long as
+`amax`. tests/lam/game/test_one_alpha.py states the same solution plainly, for one sorted row.
 """
 
 import math
@@ -45,7 +45,7 @@ def abstains(scores: Tensor, support: int) -> Tensor:
 def _theorem_1(scores: Tensor, alpha: float | Tensor) -> tuple[Tensor, Tensor]:
     """α ≤ ½: g* abstains with weight max(0, 1 − (f₁ − f₂)), and V is f₁ plus α times that.
 
-    h* has α on the scheduler-up if that is within 1 of the top, and the rest on the top.
+    h* has α on the runner-up if that is within 1 of the top, and the rest on the top.
     """
     first = torch.eq(scores, 0, out=torch.empty_like(scores))
     n_first = first.sum(-1, keepdim=True)
