@@ -8,6 +8,8 @@ from pathlib import Path
 
 from benchmarks import ROOT
 
+PACKAGES = ("lam", "baselines", "benchmarks")
+
 
 class InputError(ValueError):
     """The user asked for something that cannot be done."""
@@ -51,8 +53,17 @@ def without_paths(message: str, folders: dict[Path, str]) -> str:
     return message
 
 
+def is_library(path: Path) -> bool:
+    """Whether a file belongs to Python or to an installed package."""
+    installed = {"site-packages", "dist-packages"} & set(path.parts)
+    return bool(installed) or path.is_relative_to(Path(traceback.__file__).parent)
+
+
+def is_ours(path: Path) -> bool:
+    return any(path.is_relative_to(ROOT / package) for package in PACKAGES)
+
+
 def _is_method(frame: traceback.FrameSummary) -> bool:
     path = Path(frame.filename)
-    libraries = [Path(traceback.__file__).parent, ROOT / "lam", ROOT / "benchmarks"]
-    installed = {"site-packages", "dist-packages"} & set(path.parts)
-    return path.suffix == ".py" and not installed and not any(map(path.is_relative_to, libraries))
+    is_users = path.suffix == ".py" and not is_library(path) and not is_ours(path)
+    return is_users or path.is_relative_to(ROOT / "baselines")

@@ -8,7 +8,8 @@ from pathlib import Path
 from benchmarks.checks.loss_contract import check_loss
 from benchmarks.checks.rule_contract import check_rule
 from benchmarks.checks.toys import TREES, Toy, toy, with_rare_classes
-from benchmarks.config.registry import Code, built_in, from_file
+from benchmarks.config.plugins import Code
+from benchmarks.config.registry import built_in, from_file
 from benchmarks.errors import InputError, explain
 from lam.methods.method import Method
 from lam.methods.objective import CrossEntropy, Objective

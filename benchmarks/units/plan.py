@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from benchmarks.config.plugins import Code
 from benchmarks.config.profile import Profile, Recipe
-from benchmarks.config.registry import Code
 from benchmarks.data import Source, load
 from benchmarks.execution.cache import Cache
 from benchmarks.units.sweeps import Features, Model, Sweep, best_of, sweeps_of

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from benchmarks.config.registry import Code
+from benchmarks.config.plugins import Code
 from benchmarks.execution.cache import Artifact, Cache, Checkpoint
 from benchmarks.models.trunks import Trunk
 from benchmarks.units.unit import Unit

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import torch
 
-from benchmarks.config.registry import Code
+from benchmarks.config.plugins import Code
 from benchmarks.execution.cache import Artifact, Cache, Checkpoint
 from benchmarks.units.sweeps import Model, scores_of, sweeps_of
 from benchmarks.units.unit import Unit

@@ -10,10 +10,11 @@ from typing import Any, ClassVar
 
 import torch
 
-from benchmarks.config.fingerprint import digest, fingerprint
+from benchmarks.config.fingerprint import fingerprint
 from benchmarks.data import Dataset, Source, load
 from benchmarks.errors import UnitError
 from benchmarks.execution.cache import Artifact, Cache, Checkpoint
+from benchmarks.store import digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Unit:
 
     def current_key(self) -> str:
         """The key by this process's view of the data and code."""
-        code = fingerprint(Path(inspect.getfile(type(self))))
+        code = fingerprint(Path(inspect.getfile(type(self))), skip=("benchmarks.data",))
         parents = [parent.key for parent in self.parents]
         own = [type(self).__name__, self.data.digest, self.seed, self.describe()]
         return digest([code, own, parents])

@@ -6,7 +6,8 @@ from benchmarks.config import fingerprint as module
 @pytest.fixture
 def fingerprint_with(tmp_path, monkeypatch):
     """The fingerprint of baselines/mine.py, among the given files."""
-    monkeypatch.setattr(module, "_ROOT", tmp_path)
+    monkeypatch.setattr(module, "ROOT", tmp_path)
+    monkeypatch.setattr("benchmarks.errors.ROOT", tmp_path)
     (tmp_path / "baselines").mkdir()
 
     def compute(**files):
@@ -33,4 +34,5 @@ def test_it_follows_imports_and_nothing_else(fingerprint_with, line):
     first = fingerprint_with(mine=line, helper="X = 1", other="Y = 1")
     assert fingerprint_with(other="Y = 2") == first
     assert fingerprint_with(helper="X  =  1  # Only a comment.") == first
+    assert fingerprint_with(helper='"""A docstring."""\nX = 1') == first
     assert fingerprint_with(helper="X = 2") != first

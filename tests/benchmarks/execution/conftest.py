@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.config.registry import Code, from_file
+from benchmarks.config.plugins import Code
+from benchmarks.config.registry import from_file
 from benchmarks.data import Source
 from benchmarks.execution.cache import Cache
 from benchmarks.units.sweeps import Sweep

@@ -11,7 +11,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from benchmarks.config.options import SlurmOptions
-from benchmarks.config.registry import Code, from_file
+from benchmarks.config.plugins import Code
+from benchmarks.config.registry import from_file
 from benchmarks.errors import InputError
 from benchmarks.execution import slurm
 from benchmarks.execution.cache import Cache
