@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from lam.methods.method import Calibrated
+from lam import Calibrated
 
 
 class BayesDecoding(Calibrated):
@@ -12,4 +12,4 @@ class BayesDecoding(Calibrated):
     def predict(self, scores: list[Tensor]) -> Tensor:
         # With one α, a node's expected cost is α·layer + 1 − P(node).
         climbing = self.alpha * self.taxonomy.layer.double()
-        return self.in_blocks(lambda rows: (climbing - self.probabilities(rows)).argmin(1), scores)
+        return (climbing - self.probabilities(scores)).argmin(1)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from lam.methods.method import Calibrated, ClassWeighting
+from lam import Calibrated, ClassWeighting
 
 _ROUNDS = 200
 # An offset is pulled to 0 by this over its class's rows, so that a few rows cannot move it far.

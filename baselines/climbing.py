@@ -7,8 +7,7 @@ import math
 
 from torch import Tensor
 
-from lam.methods.curves import best_threshold
-from lam.methods.method import Calibrated
+from lam import Calibrated, best_threshold
 
 
 class Climbing(Calibrated):
@@ -21,14 +20,11 @@ class Climbing(Calibrated):
     def climb(self, scores: list[Tensor]) -> tuple[Tensor, Tensor]:
         """Each row's nodes from its top leaf to the root, and P of each but the root."""
         nodes = self.taxonomy.ancestors.T[scores[0][:, : self.taxonomy.n_leaves].argmax(1)]
-        along = self.in_blocks(
-            lambda rows: self.probabilities(rows).gather(1, rows[1]), [scores[0], nodes[:, :-1]]
-        )
-        return nodes, along
+        return nodes, self.probabilities(scores).gather(1, nodes[:, :-1])
 
     def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
         super().fit(scores, leaves)
-        nodes, probabilities = self.climb(scores)
+        nodes, probabilities = self.in_blocks(self.climb, scores)
         truth = leaves[:, None].expand_as(nodes)
         if self.accuracy is None:
             self.threshold = best_threshold(probabilities, self.costs(nodes, truth))

@@ -7,8 +7,7 @@ import torch
 from scipy.stats import binom
 from torch import Tensor
 
-from lam.methods.curves import best_threshold, step_curve
-from lam.methods.method import Calibrated
+from lam import Calibrated, best_threshold, step_curve
 
 
 class DARTS(Calibrated):
@@ -36,8 +35,7 @@ class DARTS(Calibrated):
             self.multiplier = guaranteed(*curve, len(leaves), self.accuracy)
 
     def predict(self, scores: list[Tensor]) -> Tensor:
-        weights = self.rewards() + self.multiplier
-        return self.in_blocks(lambda rows: (weights * self.probabilities(rows)).argmax(1), scores)
+        return ((self.rewards() + self.multiplier) * self.probabilities(scores)).argmax(1)
 
     def accuracy_curve(self, scores: list[Tensor], leaves: Tensor) -> tuple[Tensor, Tensor]:
         """A λ on every piece of the exact curve of accuracy over λ ≥ 0, and the accuracy there."""
@@ -56,8 +54,7 @@ class DARTS(Calibrated):
         forks = (tree.parent[:-1].bincount() > 1).nonzero()[:, 0]
         forks = forks[rewards[forks].argsort(descending=True, stable=True)]
         sizes = rewards[forks].unique_consecutive(return_counts=True)[1].tolist()
-        tops = self.in_blocks(lambda rows: self._most_probable(rows, forks, sizes), scores)
-        slopes, contenders = tops[:, 0], tops[:, 1].long()
+        slopes, contenders = self.in_blocks(lambda rows: self._tops(rows, forks, sizes), scores)
         heights = rewards[contenders[:1]] * slopes
         path, breaks = [heights.argmax(1, keepdim=True)], [heights[:, :0]]
         while True:
@@ -69,14 +66,14 @@ class DARTS(Calibrated):
             path.append(successor.where(first.isfinite(), path[-1]))
             breaks.append(first)
 
-    def _most_probable(self, scores: list[Tensor], forks: Tensor, sizes: list[int]) -> Tensor:
-        """The top P and its node, in the leaves and in each run of `forks`: (rows, 2, groups)."""
+    def _tops(self, scores: list[Tensor], forks: Tensor, sizes: list[int]) -> list[Tensor]:
+        """The top P and its node, in the leaves and in each run of `forks`: (rows, groups)."""
         probabilities, leaves = self.probabilities(scores), self.taxonomy.n_leaves
         inner = probabilities.gather(1, forks.expand(len(probabilities), -1)).split(sizes, 1)
         tops = [group.max(1) for group in (probabilities[:, :leaves], *inner)]
         slopes, places = (torch.stack(part, 1) for part in zip(*tops, strict=True))
         starts = torch.tensor([0, leaves, *sizes]).cumsum(0)[:-1]
-        return torch.stack([slopes, torch.cat([torch.arange(leaves), forks])[places + starts]], 1)
+        return [slopes, torch.cat([torch.arange(leaves), forks])[places + starts]]
 
 
 def guaranteed(multipliers: Tensor, accuracies: Tensor, rows: int, accuracy: float) -> float:

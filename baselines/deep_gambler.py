@@ -9,9 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lam.methods.cascade import Cascade, Decide, abstaining_cost
-from lam.methods.curves import best_threshold
-from lam.methods.objective import Grid, Objective, Setting
+from lam import Cascade, Decide, Grid, Objective, Setting, abstaining_cost, best_threshold
 
 
 class Gamble(Objective):

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from lam.methods.method import ClassWeighting
-from lam.methods.objective import Grid, Objective, Setting, cross_entropy
+from lam import ClassWeighting, Grid, Objective, Setting, cross_entropy
 
 
 class WorstGroup(Objective):

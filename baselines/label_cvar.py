@@ -9,9 +9,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from lam import ClassWeighting, CrossEntropy, Grid, Objective, Setting, class_means, cross_entropy
 from lam.arrays import Array, as_tensor
-from lam.methods.method import ClassWeighting
-from lam.methods.objective import CrossEntropy, Grid, Objective, Setting, class_means, cross_entropy
 
 
 def robust_risk(risks: Array, shares: Array, alpha: Array) -> Tensor:

@@ -7,9 +7,8 @@ whatever the layers above lose. So the α to train a layer for is not the α tha
 import torch
 from torch import Tensor
 
-from lam.game.solution import decide
-from lam.methods.layerwise import LAM
-from lam.methods.method import Candidates
+from lam import LAM, Candidates, decide
+from lam.costs import cost_of
 
 
 class TunedLAM(LAM):
@@ -25,7 +24,8 @@ class TunedLAM(LAM):
             classes, target = self.taxonomy.sizes[layer], self.taxonomy.labels_at(layer, leaves)
             pairs = zip(models.scores, models.settings, strict=True)
             decisions = torch.stack([decide(scores, setting["alpha"]) for scores, setting in pairs])
-            costs = above.where(decisions == classes, self.alpha * layer + (decisions != target))
+            here = cost_of(self.alpha, layer, decisions != target)
+            costs = above.where(decisions == classes, here)
             picks.insert(0, int(costs.mean(1).argmin()))
             above = costs[picks[0]]
         return picks

@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from lam import LAM, Abstention
 from lam.costs import abstention_costs
 from lam.game.loss import value_loss
-from lam.methods.layerwise import LAM, Abstention
 
 
 def _solve(scores: Tensor, alpha: Any) -> tuple[Tensor, ...]:

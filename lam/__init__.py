@@ -5,26 +5,39 @@ from typing import Any
 
 from lam.costs import cost_matrix, decompose_costs
 from lam.game.loss import abstention_loss
-from lam.game.solution import solve_game
-from lam.methods.cascade import Cascade
-from lam.methods.method import Calibrated, ClassWeighting, Method
-from lam.methods.objective import Objective, class_means, cross_entropy
+from lam.game.solution import decide, solve_game
+from lam.methods.cascade import Cascade, Decide, abstaining_cost
+from lam.methods.curves import best_threshold, step_curve
+from lam.methods.layerwise import LAM, Abstention
+from lam.methods.method import Calibrated, Candidates, ClassWeighting, Method
+from lam.methods.objective import CrossEntropy, Grid, Objective, Setting, class_means, cross_entropy
 from lam.taxonomy import Taxonomy
 
 __all__ = [
+    "LAM",
+    "Abstention",
     "Calibrated",
+    "Candidates",
     "Cascade",
     "ClassWeighting",
+    "CrossEntropy",
+    "Decide",
+    "Grid",
     "LAMClassifier",
     "Method",
     "Objective",
+    "Setting",
     "Taxonomy",
+    "abstaining_cost",
     "abstention_loss",
+    "best_threshold",
     "class_means",
     "cost_matrix",
     "cross_entropy",
+    "decide",
     "decompose_costs",
     "solve_game",
+    "step_curve",
 ]
 
 

@@ -1,6 +1,6 @@
-"""The paper's search for per-class abstaining costs that match a target profile (Figure 6).
+"""The paper's search for per-class abstaining costs that match target rates (Figure 6).
 
-A profile is a layer's three rates: right, wrong and abstained. Start from `START` for every
+A layer's rates are its shares of rows right, wrong and abstained. Start from `START` for every
 class, train, and repeat `next_alpha`; then `returned_round` says which round to keep.
 """
 
@@ -19,12 +19,12 @@ def next_alpha(
     )
 
 
-def returned_round(profiles: Sequence[Sequence[float]], target: Sequence[float]) -> int:
+def returned_round(rates: Sequence[Sequence[float]], target: Sequence[float]) -> int:
     """The first round that is closer to the target than its successor on all three rates.
 
     There may be none, and then it is the round with the least sum of gaps.
     """
-    gaps = [[abs(a - b) for a, b in zip(profile, target, strict=True)] for profile in profiles]
+    gaps = [[abs(a - b) for a, b in zip(each, target, strict=True)] for each in rates]
     for index in range(len(gaps) - 1):
         if all(now < then for now, then in zip(gaps[index], gaps[index + 1], strict=True)):
             return index

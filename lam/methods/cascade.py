@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from lam.costs import cost_of
 from lam.methods.method import Candidates, Method
 
 Decide = Callable[[Tensor], Tensor]
@@ -13,8 +14,9 @@ Decide = Callable[[Tensor], Tensor]
 
 def abstaining_cost(decisions: Tensor, target: Tensor, classes: int, alpha: Any) -> float:
     """One layer's mean cost: 0 if right, 1 if wrong, and α for the decision `classes`, abstain."""
-    abstain = torch.tensor(alpha, dtype=torch.float64).expand(classes)[target]
-    return float(torch.where(decisions == classes, abstain, decisions != target).mean())
+    alphas = torch.tensor(alpha, dtype=torch.float64).expand(classes)[target]
+    abstains = decisions == classes
+    return float(cost_of(alphas, abstains, (decisions != target) & ~abstains).mean())
 
 
 class Cascade(Method):

@@ -12,6 +12,8 @@ from lam.methods.calibration import fit_temperature
 from lam.methods.objective import CrossEntropy, Objective, Setting, class_means
 from lam.taxonomy import Taxonomy
 
+Read = Callable[[list[Tensor]], Sequence[Tensor]]
+
 
 @dataclass(frozen=True)
 class Candidates:
@@ -59,30 +61,32 @@ class Method:
 
     def checked_predict(self, scores: list[Tensor]) -> Tensor:
         """`predict` on blocks of rows, refusing anything but one of the nodes for each row."""
-        return self.in_blocks(self._checked, scores)
+        return self.in_blocks(lambda rows: [self._checked(rows)], scores)[0]
 
-    def in_blocks(self, read: Callable[[list[Tensor]], Tensor], scores: list[Tensor]) -> Tensor:
+    def in_blocks(self, read: Read, scores: list[Tensor]) -> list[Tensor]:
         """`read(scores)`, from blocks of rows small enough to hold a number for every node."""
-        rows = max(64, 2**19 // self.taxonomy.n_nodes)
-        first = read([layer[:rows] for layer in scores])
-        # Small results kept in a list would pin the freed blocks between them in the heap.
-        whole = first.new_empty(len(scores[0]), *first.shape[1:])
-        whole[:rows] = first
-        for start in range(rows, len(whole), rows):
-            whole[start : start + rows] = read([layer[start : start + rows] for layer in scores])
-        return whole
+        rows, wholes = max(64, 2**19 // self.taxonomy.n_nodes), list[Tensor]()
+        for start in range(0, max(1, len(scores[0])), rows):
+            parts = read([layer[start : start + rows] for layer in scores])
+            # Small results kept in a list would pin the freed blocks between them in the heap.
+            wholes = wholes or [part.new_empty(len(scores[0]), *part.shape[1:]) for part in parts]
+            for whole, part in zip(wholes, parts, strict=True):
+                whole[start : start + rows] = part
+        return wholes
 
     def choose(self, candidates: list[Candidates], leaves: Tensor) -> list[int]:
         """Pick a model for each layer: here, the one setting whose fitted rule does best."""
-        models = range(len(candidates[0].settings))
 
-        def judge(model: int) -> float:
-            nodes = self.checked_predict(self._adopt(candidates, [model] * len(candidates), leaves))
+        def judge(picks: list[int]) -> float:
+            nodes = self.checked_predict(self._adopt(candidates, picks, leaves))
             if self.selects_by == "cost":
                 return float(self.costs(nodes, leaves).mean())
             return float(self.class_risks(nodes, leaves).max())
 
-        return [min(models, key=judge)] * len(candidates)
+        # A setting that diverged on some layer is missing there.
+        tried = [layer.settings for layer in candidates]
+        shared = [setting for setting in tried[0] if all(setting in each for each in tried)]
+        return min(([each.index(setting) for each in tried] for setting in shared), key=judge)
 
     def select(self, candidates: list[Candidates], leaves: Tensor) -> list[int]:
         """Choose the models, fit the rule to them, and return the choice."""

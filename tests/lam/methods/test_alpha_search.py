@@ -12,7 +12,7 @@ def test_a_class_that_errs_too_little_pays_more_to_abstain():
 
 
 @pytest.mark.parametrize(
-    ("profiles", "expected"),
+    ("rates", "expected"),
     [
         ([FAR], 0),
         ([FAR, NEAR, FAR, NEAREST], 1),
@@ -20,5 +20,5 @@ def test_a_class_that_errs_too_little_pays_more_to_abstain():
         ([FAR, NEAR, NEARER_IN_ONE_RATE], 1),
     ],
 )
-def test_it_stops_before_a_round_that_is_worse_in_every_rate(profiles, expected):
-    assert returned_round(profiles, TARGET) == expected
+def test_it_stops_before_a_round_that_is_worse_in_every_rate(rates, expected):
+    assert returned_round(rates, TARGET) == expected

@@ -18,11 +18,19 @@ def test_a_model_is_chosen_by_the_metric_that_the_method_names(kind, pick):
     assert method.settings == [{"id": pick}]
 
 
+def test_layers_that_lost_different_settings_are_matched_by_setting():
+    leaves = torch.arange(3)
+    right, wrong = torch.eye(3), torch.eye(3).roll(1, 0)
+    lower = Candidates([{"id": 0}, {"id": 1}, {"id": 2}], torch.stack([right, wrong, right]))
+    upper = Candidates([{"id": 1}, {"id": 2}], torch.zeros(2, 3, 2))
+    assert Method(TAXONOMY, 0.1).select([lower, upper], leaves) == [2, 1]
+
+
 def test_the_rule_is_left_fitted_to_the_chosen_model_and_not_the_last():
     leaves = torch.arange(3).repeat(5)
     scores = torch.stack([torch.eye(3)[leaves], torch.eye(3)[leaves.roll(1)]])
     chosen, direct = Calibrated(TAXONOMY, 0.1), Calibrated(TAXONOMY, 0.1)
-    chosen.select([Candidates([{}, {}], scores)], leaves)
+    chosen.select([Candidates([{"id": 0}, {"id": 1}], scores)], leaves)
     direct.fit([scores[0]], leaves)
     assert chosen.temperature == direct.temperature
 
@@ -59,8 +67,8 @@ def test_blocks_give_what_one_call_would(rows):
 
     def read(block):
         sizes.append(len(block[0]))
-        return block[0] + block[1]
+        return [block[0] + block[1]]
 
     first, second = torch.randn(2, rows, 3)
-    assert torch.equal(method.in_blocks(read, [first, second]), first + second)
+    assert torch.equal(method.in_blocks(read, [first, second])[0], first + second)
     assert max(sizes) <= 64
