@@ -9,7 +9,6 @@ import typer
 from platformdirs import user_cache_path
 from typer import Argument, Option
 
-from benchmarks import data
 from benchmarks.config.options import DataOptions, Options, SlurmOptions
 from benchmarks.errors import InputError, explain
 
@@ -111,7 +110,9 @@ def run(
     for each in alpha or []:
         if not 0 < each < 1:
             raise InputError(f"--alpha must lie strictly between 0 and 1, got {each:g}")
-    own = data.Table(table.resolve(), tuple(labels.split(",")), group) if table and labels else None
+    from benchmarks.data import OwnTable
+
+    own = OwnTable(table.resolve(), tuple(labels.split(",")), group) if table and labels else None
     alphas = f"alphas.leaderboard={sorted(set(alpha or [0.1]))}"
     options = Options(
         DataOptions(data_dir.resolve(), cache_dir.resolve(), not no_download, table=own),
@@ -158,6 +159,8 @@ def speed(
 @data_app.command("list")
 def list_data(data_dir: DataDir = _DATA) -> None:
     """Show what is on disk, and the grade that results on it carry."""
+    from benchmarks import data
+
     for name in data.NAMES:
         state = data.grade_on_disk(name, data_dir) if data.is_present(name, data_dir) else "missing"
         print(f"{name:<11}{state:<12}{data.describe(name)}")
@@ -166,6 +169,8 @@ def list_data(data_dir: DataDir = _DATA) -> None:
 @data_app.command()
 def fetch(name: str, data_dir: DataDir = _DATA, no_download: NoDownload = False) -> None:
     """Download a data set."""
+    from benchmarks import data
+
     if no_download and not data.is_present(name, data_dir):
         raise InputError(f"{name} is missing, and --no-download or LAM_NO_DOWNLOAD forbids a fetch")
     data.fetch(name, data_dir)

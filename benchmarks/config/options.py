@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from benchmarks.data import Table
+if TYPE_CHECKING:
+    from benchmarks.data import OwnTable
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class DataOptions:
     cache_dir: Path
     download: bool = True
     birds: str | None = None
-    table: Table | None = None
+    table: "OwnTable | None" = None
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,19 @@
-"""What is asked for (`Source`), what a reader finds (`Rows`) and what comes back (`Dataset`)."""
+"""What is asked for (`Source`), what a reader finds (`Examples`), and the `Dataset` made of it."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from numpy import ndarray
+from torch import Tensor
+
 from benchmarks.errors import InputError
+from lam.taxonomy import Taxonomy
 
 if TYPE_CHECKING:
-    from numpy import ndarray
-    from torch import Tensor
-
-    from lam.taxonomy import Taxonomy
+    from benchmarks.data.reader import Reader
 
 Grade = Literal["official", "substitute", "stand-in"]
 Kind = Literal["table", "image", "photo"]
@@ -23,15 +22,6 @@ TRAIN, VALIDATION, TEST = range(3)
 
 class DataError(InputError):
     """A data set cannot be had or read. The message is one line that names the file and cause."""
-
-
-@dataclass(frozen=True)
-class Table:
-    """A user's CSV file, its label columns from coarse to fine, and its group column if any."""
-
-    path: Path
-    labels: tuple[str, ...]
-    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,11 +37,11 @@ class Source:
     max_rows: int | None = None  # a cap on each split
     imbalance: float = 0.9  # power: the share of the majority class
     seed: int = 0  # power: redraws the training and validation rows
-    table: Table | None = None
+    own: "Reader | None" = None  # a user's data, in place of the built-in set called `name`
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Examples:
     """Every row of a data set, as its reader hands them to `load`."""
 
     kind: Kind
@@ -60,7 +50,6 @@ class Rows:
     splits: ndarray  # (n,) TRAIN, VALIDATION or TEST
     inputs: Callable[[ndarray], ndarray]  # from row numbers of one split to their inputs
     groups: ndarray | None = None  # (n,) where rows are not independent
-    photos: Sequence[Path] = ()  # files that were used beside those that the catalog lists
     note: str = ""
 
 
@@ -90,6 +79,7 @@ class Dataset:
     """
 
     name: str
+    title: str
     grade: Grade
     note: str
     kind: Kind

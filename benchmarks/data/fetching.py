@@ -18,9 +18,10 @@ from filelock import FileLock
 from rich import progress
 from rich.console import Console
 
-from benchmarks.data.catalog import Download, describe, entry, is_present, missing_files
+from benchmarks.data.catalog import built_in, describe, is_present
 from benchmarks.data.dataset import DataError
 from benchmarks.data.files import reading
+from benchmarks.data.reader import Download
 from benchmarks.data.stream import CHUNK, Stream
 
 PROBE_SECONDS = 4.0
@@ -30,10 +31,12 @@ def obtain(names: Iterable[str], data_dir: Path, download: bool) -> dict[str, st
     """Fetch what is missing, if allowed to. Returns why each set that is still missing is so."""
     missing = [name for name in dict.fromkeys(names) if not is_present(name, data_dir)]
     reasons = dict.fromkeys(missing, "downloads are turned off")
-    if "aves" in reasons:
-        reasons["aves"] = "only `lam data fetch aves` starts its 120 GB download"
-    wanted = {name: _pending(name, data_dir) for name in missing if download and name != "aves"}
-    servers = {name: [_servers(each) for each in pending] for name, pending in wanted.items()}
+    servers = {}
+    for name in missing:
+        if built_in(name).on_request:
+            reasons[name] = f"only `lam data fetch {name}` starts so large a download"
+        elif download:
+            servers[name] = [_servers(each) for each in _pending(name, data_dir)]
     answering = _answering({url for needs in servers.values() for each in needs for url in each})
     for name, needs in servers.items():
         if silent := [each for each in needs if not each & answering]:
@@ -71,7 +74,8 @@ def _answering(servers: set[str]) -> set[str]:
 
 
 def _pending(name: str, data_dir: Path) -> list[Download]:
-    return [each for each in entry(name).downloads if not (data_dir / name / each.gives).exists()]
+    downloads = built_in(name).downloads
+    return [each for each in downloads if not (data_dir / name / each.gives).exists()]
 
 
 def fetch(name: str, data_dir: Path) -> None:
@@ -86,8 +90,8 @@ def fetch(name: str, data_dir: Path) -> None:
         with FileLock(data_dir / f".{name}.lock"):
             for download in _pending(name, data_dir):
                 _download(download, folder, console)
-    if missing := missing_files(name, data_dir):
-        raise DataError(f"{folder / missing[0]} is missing: move its folder away and fetch again")
+    if missing := built_in(name).missing(data_dir):
+        raise DataError(f"{missing[0]} is missing: move its folder away and fetch again")
 
 
 def _download(download: Download, folder: Path, console: Console) -> None:
@@ -98,6 +102,7 @@ def _download(download: Download, folder: Path, console: Console) -> None:
         staging.mkdir()
         try:
             _receive(download, address, staging, console)
+            (folder / download.gives).parent.mkdir(exist_ok=True)
             (staging / download.gives).rename(folder / download.gives)
             return
         except (OSError, EOFError, tarfile.TarError, zlib.error) as error:
@@ -110,12 +115,8 @@ def _download(download: Download, folder: Path, console: Console) -> None:
 
 
 def _receive(download: Download, address: str, staging: Path, console: Console) -> None:
-    bar = progress.Progress(
-        *progress.Progress.get_default_columns(),
-        progress.DownloadColumn(),
-        progress.TransferSpeedColumn(),
-        console=console,
-    )
+    columns = progress.DownloadColumn(), progress.TransferSpeedColumn()
+    bar = progress.Progress(*progress.Progress.get_default_columns(), *columns, console=console)
     task = bar.add_task(download.name, total=None)
 
     def show(done: int, total: int | None) -> None:
@@ -125,7 +126,7 @@ def _receive(download: Download, address: str, staging: Path, console: Console) 
         buffered = io.BufferedReader(stream, CHUNK)
         content = gzip.GzipFile(fileobj=buffered) if download.name.endswith("gz") else buffered
         if download.name.endswith((".tar.gz", ".tgz")):
-            _extract(content, download.keep or download.gives, staging)
+            _extract(content, download.gives, staging)
         else:
             with (staging / download.gives).open("wb") as file:
                 shutil.copyfileobj(content, file)

@@ -10,8 +10,9 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image, ImageOps
 
+from benchmarks.config.fingerprint import fingerprint
 from benchmarks.data.dataset import Source
-from benchmarks.data.files import cached_array, digest_files, digest_of, reading
+from benchmarks.data.files import cached_array, digest_files, reading
 
 BATCH = 256
 
@@ -22,22 +23,30 @@ class Photo:
     box: tuple[float, float, float, float] | None = None  # left, top, width, height
 
 
-def decoded(photos: Sequence[Photo], source: Source) -> np.ndarray:
-    """uint8 (n, 3, pixels, pixels), mapped from the cache."""
-    shape = (len(photos), 3, source.pixels, source.pixels)
+@dataclass(frozen=True)
+class Photos:
+    """The inputs of a data set of photos."""
 
-    # Written in turn, not through a map: on a full disk that is an error and not a crash.
-    def write(file: BinaryIO) -> None:
-        header = {"descr": "|u1", "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(file, header)
-        with ThreadPoolExecutor() as pool:
-            for start in range(0, len(photos), BATCH):
-                batch = photos[start : start + BATCH]
-                file.writelines(pool.map(partial(_decode, pixels=source.pixels), batch))
+    photos: Sequence[Photo]
+    source: Source
 
-    contents = digest_files([Path(__file__), *(photo.path for photo in photos)])
-    key = digest_of(contents, shape, [photo.box for photo in photos])
-    return cached_array(source.cache_dir, key, write)
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        """uint8 (n, 3, pixels, pixels), mapped from the cache."""
+        photos, source = [self.photos[row] for row in rows], self.source
+        shape = (len(photos), 3, source.pixels, source.pixels)
+
+        # Written in turn, not through a map: on a full disk that is an error and not a crash.
+        def write(file: BinaryIO) -> None:
+            header = {"descr": "|u1", "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(file, header)
+            with ThreadPoolExecutor() as pool:
+                for start in range(0, len(photos), BATCH):
+                    batch = photos[start : start + BATCH]
+                    file.writelines(pool.map(partial(_decode, pixels=source.pixels), batch))
+
+        contents = digest_files(photo.path for photo in photos)
+        key = [contents, fingerprint(Path(__file__)), shape, [photo.box for photo in photos]]
+        return cached_array(source.cache_dir, key, write)
 
 
 def _decode(photo: Photo, pixels: int) -> bytes:

@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from benchmarks.data.dataset import TEST, TRAIN, VALIDATION
+
 N_BLOCKS = 30
+N_VALIDATION = 2000
 
 
 def _shuffled_by_class(labels: np.ndarray) -> np.ndarray:
@@ -28,6 +31,13 @@ def subsample(labels: np.ndarray, size: int, groups: np.ndarray | None = None) -
         with_groups = np.union1d(first, np.unique(groups[order], return_index=True)[1])
         first = with_groups if len(with_groups) <= size else first
     return np.sort(np.concatenate([order[first], np.delete(order, first)])[:size])
+
+
+def with_validation(labels: np.ndarray, n_train: int) -> np.ndarray:
+    """Splits for training rows and then test rows, of which some validate (Liu et al. 2019)."""
+    splits = np.repeat([TRAIN, TEST], [n_train, len(labels) - n_train])
+    splits[n_train + subsample(labels[n_train:], N_VALIDATION)] = VALIDATION
+    return splits
 
 
 def blocks(labels: np.ndarray) -> np.ndarray:

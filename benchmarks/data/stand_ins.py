@@ -6,56 +6,47 @@ classes most easily confused, and abstaining to a parent is worth something.
 
 import zlib
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.data import covertype, images, tnbc
-from benchmarks.data.dataset import Rows, Source
+from benchmarks.data.dataset import Examples
 from lam.taxonomy import Taxonomy
 
 SPLIT_SIZES = (1200, 480, 720)
-CELLS_PER_PATIENT = 60
 N_TRAITS = 12
 
 
-def generate(source: Source, files: list[Path]) -> Rows:
-    random = np.random.default_rng(zlib.crc32(source.name.encode()))
-    paths, shares, noise = _task(source.name)
-    # Quantiles and not draws, so that the rarest class is in every split.
-    bounds = np.cumsum(shares) / np.sum(shares)
-    labels = np.concatenate(
-        [random.permutation(np.searchsorted(bounds, (np.arange(n) + 0.5) / n)) for n in SPLIT_SIZES]
-    )
-    splits = np.repeat(range(3), SPLIT_SIZES)
-    traits = _centres(paths, random)[labels] + noise * random.normal(size=(len(labels), N_TRAITS))
-    taxonomy = Taxonomy.from_paths(paths)
-    if source.name not in ("tnbc", "covertype"):
-        return Rows("image", taxonomy, labels, splits, lambda rows: _paint(traits[rows]))
-    patients = None
-    if source.name == "tnbc":
-        patients = np.arange(len(labels)) // CELLS_PER_PATIENT
-        traits += 0.3 * random.normal(size=(patients.max() + 1, N_TRAITS))[patients]
-    width = len(tnbc.MARKERS) if source.name == "tnbc" else covertype.N_FEATURES
-    features = traits @ random.normal(size=(N_TRAITS, width))
-    features += random.normal(size=features.shape)
-    return Rows("table", taxonomy, labels, splits, lambda rows: features[rows], patients)
+@dataclass(frozen=True)
+class StandIn:
+    paths: Sequence[tuple[str, ...]]  # of the leaves
+    shares: Sequence[float] = ()  # their relative frequencies, if not equal
+    features: int = 0  # the width of a table; without one, the inputs are 32 × 32 images
+    group_size: int = 0  # the rows of each group, where rows are not independent
+
+    def generate(self, name: str) -> Examples:
+        random = np.random.default_rng(zlib.crc32(name.encode()))
+        shares = self.shares or [1] * len(self.paths)
+        # Quantiles and not draws, so that the rarest class is in every split.
+        bounds = np.cumsum(shares) / np.sum(shares)
+        ordered = (np.searchsorted(bounds, (np.arange(n) + 0.5) / n) for n in SPLIT_SIZES)
+        labels = np.concatenate([random.permutation(each) for each in ordered])
+        splits = np.repeat(range(3), SPLIT_SIZES)
+        traits = _centres(self.paths, random)[labels]
+        traits += (1.5 if self.features else 1.1) * random.normal(size=traits.shape)
+        taxonomy = Taxonomy.from_paths(self.paths)
+        if not self.features:
+            return Examples("image", taxonomy, labels, splits, lambda rows: _paint(traits[rows]))
+        groups = None
+        if self.group_size:
+            groups = np.arange(len(labels)) // self.group_size
+            traits += 0.3 * random.normal(size=(groups.max() + 1, N_TRAITS))[groups]
+        table = traits @ random.normal(size=(N_TRAITS, self.features))
+        table += random.normal(size=table.shape)
+        return Examples("table", taxonomy, labels, splits, lambda rows: table[rows], groups)
 
 
-def _task(name: str) -> tuple[Sequence[tuple[str, ...]], Sequence[float], float]:
-    """The leaves' paths, their relative frequencies, and the noise about their centres."""
-    if name == "tnbc":
-        return tnbc.PATHS, [train**0.5 for train, _ in tnbc.TNBC_TABLE1.values()], 1.5
-    if name == "covertype":
-        return [(each,) for each in covertype.CLASSES], [8, 10, 3, 1, 1, 2, 2], 1.5
-    if name in ("cifar10", "svhn"):
-        classes = images.CIFAR_CLASSES if name == "cifar10" else images.DIGITS
-        return [(each,) for each in classes], [1] * len(classes), 1.1
-    paths = _bird_paths()
-    return paths, [1] * len(paths), 1.1
-
-
-def _bird_paths() -> list[tuple[str, ...]]:
+def bird_paths() -> list[tuple[str, ...]]:
     """Three orders of two families of two genera. As in CUB, a few genera are leaves."""
     paths: list[tuple[str, ...]] = []
     for genus, n_species in enumerate([3, 2, 2, 0, 3, 1, 2, 2, 3, 0, 2, 2]):

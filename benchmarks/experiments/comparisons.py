@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from baselines.darts import AbstainDARTS, RewardDARTS
 from baselines.deep_gambler import DeepGambler, TunedDeepGambler
-from benchmarks.data import TNBC_TABLE1
+from benchmarks.data.sets.tnbc import TNBC_TABLE1
 from benchmarks.experiments.bench import Bench, Entry
 from benchmarks.experiments.experiment import Experiment
 from benchmarks.experiments.variants import UncalibratedAbstainDARTS, UncalibratedRewardDARTS

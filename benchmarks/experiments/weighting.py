@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import brentq, isotonic_regression
 
 from baselines.label_cvar import Balanced, LCVaR, LHCVaR, Standard
-from benchmarks.data import threshold_risks
+from benchmarks.data.sets.power import threshold_risks
 from benchmarks.experiments.bench import Bench, Entry
 from benchmarks.experiments.experiment import Experiment
 from benchmarks.scoring.records import Findings

@@ -58,7 +58,7 @@ def resolve_tasks(names: Iterable[str], profile: Profile, options: DataOptions) 
             pixels=profile.pixels,
             all_species=profile.all_species,
             max_rows=profile.max_rows,
-            table=options.table if dataset == "table" else None,
+            own=options.table if dataset == "table" else None,
         )
         if missing:  # The smoke profile's recipes are made for stand-ins, and need no weights.
             recipe = load_profile("smoke").recipes[recipe_name(name)]

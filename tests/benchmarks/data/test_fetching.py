@@ -60,12 +60,12 @@ def server(monkeypatch):
         def publish(name, files):
             """Serve `files` as the data set's, and have the catalog expect their checksums."""
             server.files.update(files)
-            entry = catalog.CATALOG[name]
+            reader = catalog.built_in(name)
             downloads = [
                 replace(each, checksum=checksum(each.checksum, files[each.name]))
-                for each in entry.downloads
+                for each in reader.downloads
             ]
-            monkeypatch.setitem(catalog.CATALOG, name, replace(entry, downloads=downloads))
+            monkeypatch.setattr(reader, "downloads", downloads)
 
         server.behave, server.publish = behave, publish
         behave("good")
@@ -104,7 +104,7 @@ def files_in(folder):
 
 
 def inaturalist():
-    files = {f"{name}.tar.gz": archive({name: b"[]"}) for name in catalog.CATALOG["aves"].files}
+    files = {f"{name}.tar.gz": archive({name: b"[]"}) for name in catalog.built_in("aves").files}
     photos = {"train_val2018/Plantae/1/a.jpg": CONTENT, "train_val2018/Aves/2/b.jpg": b"bird"}
     return files | {"train_val2018.tar.gz": archive(photos)}
 
@@ -143,7 +143,7 @@ def test_a_failed_download_names_its_cause_and_leaves_nothing(server, tmp_path, 
 
 
 def test_a_sound_archive_with_another_checksum_is_not_used(server, tmp_path):
-    members = dict.fromkeys(catalog.CATALOG["cifar10"].files, b"x")
+    members = dict.fromkeys(catalog.built_in("cifar10").files, b"x")
     server.files["cifar-10-binary.tar.gz"] = archive(members)
     with pytest.raises(data.DataError, match="sha256 checksum"):
         data.fetch("cifar10", tmp_path)
@@ -154,7 +154,7 @@ def test_only_the_birds_of_inaturalist_are_kept_and_its_terms_come_first(server,
     server.publish("aves", inaturalist())
     server.behave("dropping")
     data.fetch("aves", tmp_path)
-    annotations = dict.fromkeys(catalog.CATALOG["aves"].files, b"[]")
+    annotations = dict.fromkeys(catalog.built_in("aves").files, b"[]")
     assert files_in(tmp_path / "aves") == annotations | {"train_val2018/Aves/2/b.jpg": b"bird"}
     said = " ".join(capsys.readouterr().err.split())
     assert said.startswith(data.describe("aves"))
@@ -181,7 +181,7 @@ def test_an_archive_cannot_name_a_file_outside_its_folder(server, tmp_path, name
 
 def test_an_archive_cannot_write_through_a_link(server, tmp_path):
     members = {"cifar-10-batches-bin/link": str(tmp_path), "cifar-10-batches-bin/link/out": b"x"}
-    members |= dict.fromkeys(catalog.CATALOG["cifar10"].files, b"x")
+    members |= dict.fromkeys(catalog.built_in("cifar10").files, b"x")
     server.publish("cifar10", {"cifar-10-binary.tar.gz": archive(members)})
     data.fetch("cifar10", tmp_path)
     assert data.is_present("cifar10", tmp_path)

@@ -31,7 +31,7 @@ def test_runs_that_share_a_cache_write_an_array_once(tmp_path, write):
 @pytest.mark.parametrize("tail", [b"", b"\xff" * 8], ids=["truncated", "overwritten"])
 def test_a_damaged_entry_is_made_again(tmp_path, write, suffix, tail):
     cached_array(tmp_path, "key", write)
-    path = tmp_path / f"arrays/key.{suffix}"
+    (path,) = tmp_path.glob(f"arrays/*.{suffix}")
     path.write_bytes(path.read_bytes()[:-8] + tail)
     assert cached_array(tmp_path, "key", write).tolist() == VALUES
 

@@ -12,7 +12,7 @@ import torch
 import benchmarks.units.unit
 from benchmarks.config.options import DataOptions, Options
 from benchmarks.config.registry import built_in, resolve
-from benchmarks.data import Table, load
+from benchmarks.data import OwnTable, load
 from benchmarks.experiments import Leaderboard
 from benchmarks.experiments.run import run, select
 
@@ -89,7 +89,7 @@ def test_a_changed_setting_reruns_only_what_it_touches(tmp_path):
 
 def test_a_changed_data_file_is_not_answered_from_the_cache(tmp_path):
     x = np.random.default_rng(0).normal(size=400)
-    table = Table(tmp_path / "cells.csv", ("kind",))
+    table = OwnTable(tmp_path / "cells.csv", ("kind",))
     board, accuracies = [Leaderboard([built_in()["standard"]], ["table"])], []
     for feature in x, np.roll(x, 1):
         pd.DataFrame({"x": feature, "kind": np.where(x > 0, "a", "b")}).to_csv(

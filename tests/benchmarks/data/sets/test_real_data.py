@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from benchmarks import data
-from benchmarks.data import birds
+from benchmarks.data.sets import aves, tnbc
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def load(tmp_path):
 @pytest.mark.real_data
 def test_tnbc_comes_close_to_table_1(load):
     dataset = load("tnbc")
-    published = torch.tensor(list(data.TNBC_TABLE1.values())).T
+    published = torch.tensor(list(tnbc.TNBC_TABLE1.values())).T
     for split, counts in zip((dataset.train, dataset.validation), published, strict=True):
         assert (split.labels.bincount() - counts).abs().sum() < 0.05 * counts.sum()
     assert dataset.train.inputs.std(0).tolist() == pytest.approx([1] * 36, abs=1e-3)
@@ -67,6 +67,6 @@ def test_the_inaturalist_layout_and_the_papers_tree(load):
     dataset = load("aves", "LAM_AVES_FIXTURE_DIR", max_rows=50, pixels=32)
     assert dataset.taxonomy.depth == 4
     assert dataset.train.inputs.shape == (50, 3, 32, 32)
-    lineages = birds.bird_lineages(Path(os.environ["LAM_AVES_FIXTURE_DIR"], "aves/categories.json"))
+    lineages = aves.bird_lineages(Path(os.environ["LAM_AVES_FIXTURE_DIR"], "aves/categories.json"))
     assert len(lineages) == 1258
-    assert birds.count_within([lineages[each] for each in sorted(lineages)], 244) == 155
+    assert aves.count_within([lineages[each] for each in sorted(lineages)], 244) == 155

@@ -1,7 +1,5 @@
 """The stand-ins and the synthetic task, and through them what `load` does for every data set."""
 
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +9,8 @@ import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from benchmarks import data
-from benchmarks.data import power, sampling
+from benchmarks.data import sampling
+from benchmarks.data.sets import power
 
 
 def source(name, **options):
@@ -43,7 +42,7 @@ def test_stand_ins_can_be_learnt_but_not_perfectly(name, kind, sizes):
 
 def test_tables_are_standardised_by_the_training_rows_alone():
     dataset = data.load(source("power"))
-    x = power.generate(source("power"), []).inputs(np.arange(30_000))
+    x = power.Power().read(source("power"), []).inputs(np.arange(30_000))
     expected = (x - x[:10_000].mean()) / x[:10_000].std()
     assert np.allclose(dataset.train.inputs, expected[:10_000], atol=1e-6)
     assert np.allclose(dataset.test.inputs, expected[20_000:], atol=1e-6)
@@ -81,16 +80,16 @@ def test_the_seed_of_power_redraws_all_but_the_test_rows():
 
 @pytest.mark.parametrize(("imbalance", "threshold"), [(0.8, 0.6), (0.9, 0.8), (0.9, 0.93)])
 def test_exact_risks_agree_with_the_generated_rows(imbalance, threshold):
-    rows = power.generate(source("power", imbalance=imbalance), [])
+    rows = power.Power().read(source("power", imbalance=imbalance), [])
     wrong = (rows.inputs(np.arange(30_000))[:, 0] > threshold) != rows.labels
     sampled = [wrong[rows.labels == label].mean() for label in (0, 1)]
-    assert sampled == pytest.approx(data.threshold_risks(threshold, imbalance), abs=0.02)
+    assert sampled == pytest.approx(power.threshold_risks(threshold, imbalance), abs=0.02)
     assert (rows.labels == 0).mean() == pytest.approx(imbalance, abs=0.01)
 
 
 def test_exact_risks_worked_by_hand():
     # At p = ½, P(Y = 1 | x) = x, and each class has a triangle of area ⅛ on the wrong side of ½.
-    majority, minority = data.threshold_risks(np.array([0, 0.5, 1]), 0.5)
+    majority, minority = power.threshold_risks(np.array([0, 0.5, 1]), 0.5)
     assert (majority.tolist(), minority.tolist()) == ([1, 0.25, 0], [0, 0.25, 1])
 
 
@@ -103,11 +102,10 @@ def test_options_that_do_not_apply_leave_the_digest_alone():
 @pytest.mark.parametrize(
     ("asked", "cause"),
     [
-        (source("cifar"), "no data set 'cifar'; choose from aves, cub"),
+        (source("cifar"), "no data set 'cifar'; choose from aves, cifar10"),
         (source("tnbc"), "cellData.csv is missing. Run `lam data fetch tnbc`"),
         (source("power", imbalance=1.0), "between 0 and 1"),
         (source("power", max_rows=0), "at least 1"),
-        (source("table"), "needs a file"),
     ],
 )
 def test_a_bad_request_names_its_cause(asked, cause):
@@ -115,7 +113,6 @@ def test_a_bad_request_names_its_cause(asked, cause):
         data.load(asked)
 
 
-def test_importing_the_package_loads_nothing_heavy():
-    code = "import sys, benchmarks.data; print({'numpy', 'torch', 'requests'} & set(sys.modules))"
-    root = Path(data.__file__).parents[2]
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True) == "set()\n"
+def test_each_file_of_sets_is_the_data_set_of_its_name():
+    assert {"aves", "power"} < set(data.NAMES)
+    assert tuple(data.reader_of(source(name)).name for name in data.NAMES) == data.NAMES

@@ -11,7 +11,8 @@ from PIL import Image
 from scipy.io import savemat
 
 from benchmarks import data
-from benchmarks.data import birds, catalog, covertype, images, loading, tnbc
+from benchmarks.data import catalog, loading, sampling
+from benchmarks.data.sets import aves, cifar10, covertype, tnbc
 
 TREE = """Aves
 
@@ -29,13 +30,13 @@ TREE = """Aves
 
 @pytest.fixture(autouse=True)
 def small_sizes(monkeypatch):
-    monkeypatch.setattr(images, "CIFAR_BATCH", 30)
-    monkeypatch.setattr(images, "N_VALIDATION", 10)
+    monkeypatch.setattr(cifar10, "BATCH", 30)
+    monkeypatch.setattr(sampling, "N_VALIDATION", 10)
     monkeypatch.setattr(covertype, "SPLIT_SIZES", (14, 7, 21))
 
 
 def write_cifar10(folder):
-    for name in catalog.CATALOG["cifar10"].files:
+    for name in catalog.built_in("cifar10").files:
         (folder / name).parent.mkdir(exist_ok=True)
         records = (
             [row % 10] + [row % 10] * 1024 + [100] * 1024 + [200] * 1024 for row in range(30)
@@ -47,7 +48,7 @@ def write_svhn(folder):
     digits = np.arange(30) % 10
     pixels = np.zeros((32, 32, 3, 30), np.uint8)
     pixels[4, 7, 2] = digits
-    for name in catalog.CATALOG["svhn"].files:
+    for name in catalog.built_in("svhn").files:
         savemat(folder / name, {"X": pixels, "y": np.where(digits, digits, 10)[:, None]})
 
 
@@ -162,7 +163,7 @@ def test_tnbc_labels_and_patients(load):
     assert dataset.test.labels.tolist() == [5, 5, 5, 0, 0, *[1] * 6, 2, *[3] * 4, 4] * 2
     assert dataset.test.groups.tolist() == [0] * 17 + [1] * 17
     assert dataset.test.inputs.isfinite().all()
-    assert list(data.TNBC_TABLE1) == ["-".join(path) for path in dataset.taxonomy.paths[:6]]
+    assert list(tnbc.TNBC_TABLE1) == ["-".join(path) for path in dataset.taxonomy.paths[:6]]
 
 
 def test_cub_is_ragged_and_cropped_to_its_boxes_in_every_colour_mode(load):
@@ -179,7 +180,7 @@ def test_cub_is_ragged_and_cropped_to_its_boxes_in_every_colour_mode(load):
 
 
 def test_aves_keeps_species_in_order_while_the_tree_is_small_enough(load, monkeypatch):
-    monkeypatch.setattr(birds, "PAPER_NODES", 7)
+    monkeypatch.setattr(aves, "PAPER_NODES", 7)
     dataset = load("aves")
     assert [path[-1] for path in dataset.taxonomy.paths[:2]] == ["species 1", "species 3"]
     assert [split.labels.bincount().tolist() for split in splits(dataset)] == [
@@ -211,7 +212,7 @@ def test_a_damaged_photo_is_named(load, tmp_path):
 
 @pytest.mark.parametrize("share", [0, 0.03, 0.52])
 @pytest.mark.parametrize(
-    ("name", "file"), [(name, file) for name in WRITERS for file in catalog.CATALOG[name].files]
+    ("name", "file"), [(name, file) for name in WRITERS for file in catalog.built_in(name).files]
 )
 def test_a_truncated_file_is_named_in_one_line(load, tmp_path, name, file, share):
     load(name)

@@ -5,8 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.data.dataset import TEST, TRAIN, VALIDATION, Rows, Source
+from benchmarks.data.dataset import TEST, TRAIN, VALIDATION, Examples, Source
 from benchmarks.data.files import parsed_once
+from benchmarks.data.reader import Download, Reader
+from benchmarks.data.stand_ins import StandIn
 from lam.taxonomy import Taxonomy
 
 PATHS = (
@@ -39,22 +41,39 @@ MARKERS = (
 )
 
 
-def read(source: Source, files: list[Path]) -> Rows:
-    table = parsed_once(files[0], _parse, source.cache_dir)
-    patients, labels = table[:, :2].T.astype(np.int64)
-    splits = np.full(len(table), TEST)
-    splits[np.isin(patients, TRAIN_PATIENTS)] = TRAIN
-    splits[np.isin(patients, VALIDATION_PATIENTS)] = VALIDATION
+class Tnbc(Reader):
+    name = "tnbc"
+    title = "TNBC"
+    size = "an 85 MB download"
+    terms = "see https://www.angelolab.com/mibi-data"
+    credit = "Keren et al. 2018"
+    files = ("cellData.csv",)
+    downloads = (
+        Download(
+            "https://raw.githubusercontent.com/jhausserlab/NIPMAP/"
+            "5057093486cb6e5125b7a4357c43091d125f15df/TMENS_analysis/data/cellData.csv",
+            "git-sha1:da9017f5d1e5c9996489f1bbb1055aff3f3cd30c",
+        ),
+    )
+    stand_in = StandIn(PATHS, [n**0.5 for n, _ in TNBC_TABLE1.values()], len(MARKERS), 60)
 
-    # The markers come as z-scores: most cells sit at the floor that means no signal, and a few
-    # lie 70 deviations above it. On the validation patients a logarithm fits best.
-    def markers(rows: np.ndarray) -> np.ndarray:
-        floor = table[splits == TRAIN, 2:].min(axis=0)
-        return np.log1p((table[rows, 2:] - floor).clip(min=0))
+    def read(self, source: Source, files: list[Path]) -> Examples:
+        table = parsed_once(files[0], _parse, source.cache_dir)
+        patients, labels = table[:, :2].T.astype(np.int64)
+        splits = np.full(len(table), TEST)
+        splits[np.isin(patients, TRAIN_PATIENTS)] = TRAIN
+        splits[np.isin(patients, VALIDATION_PATIENTS)] = VALIDATION
 
-    # A file that was cut at a line end is otherwise as good as a whole one.
-    note = f"{len(table):,} cells, where the publisher has {CELLS:,}." * (len(table) != CELLS)
-    return Rows("table", Taxonomy.from_paths(PATHS), labels, splits, markers, patients, note=note)
+        # The markers come as z-scores: most cells sit at the floor that means no signal, and a few
+        # lie 70 deviations above it. On the validation patients a logarithm fits best.
+        def markers(rows: np.ndarray) -> np.ndarray:
+            floor = table[splits == TRAIN, 2:].min(axis=0)
+            return np.log1p((table[rows, 2:] - floor).clip(min=0))
+
+        # A file that was cut at a line end is otherwise as good as a whole one.
+        note = "" if len(table) == CELLS else f"{len(table):,} of the publisher's {CELLS:,} cells."
+        taxonomy = Taxonomy.from_paths(PATHS)
+        return Examples("table", taxonomy, labels, splits, markers, patients, note=note)
 
 
 def _parse(path: Path) -> np.ndarray:

@@ -1,14 +1,17 @@
 """A user's own table: a taxonomy from its label columns, and splits that no group straddles."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.data.csv_file import Columns, read_columns
-from benchmarks.data.dataset import TEST, TRAIN, DataError, Rows, Source
+from benchmarks.data.dataset import TEST, TRAIN, DataError, Examples, Source
 from benchmarks.data.files import reading
+from benchmarks.data.own.csv_file import Columns, read_columns
+from benchmarks.data.reader import Reader
 from benchmarks.data.sampling import quantiles
+from lam.estimators.labels import read_labels
 from lam.taxonomy import Taxonomy
 
 SHARES = np.array([0.6, 0.2, 0.2])
@@ -17,43 +20,55 @@ MIN_GROUPS = 4
 GROUP_DRAWS = 50
 
 
-def read(source: Source, files: list[Path]) -> Rows:
-    table = source.table
-    assert table is not None  # `load` has checked
-    if not table.labels:
-        raise DataError(f"{table.path}: name at least one label column")
-    depth = len(table.labels)
-    columns = read_columns(table.path, [*table.labels, *filter(None, [table.group])])
-    with reading(table.path):
-        paths, labels = _distinct(columns.text[:, :depth], columns.rows, "label")
-        if len(paths) < 2:
-            raise ValueError(f"every row has the label {paths[0]}; two classes are needed")
-        taxonomy = Taxonomy.from_paths(paths)
-        if table.group:
-            groups = _distinct(columns.text[:, depth:], columns.rows, "group")[1]
-            splits = _split_groups(groups, labels)
-        else:
-            groups = None
-            splits = np.searchsorted(SHARES.cumsum()[:-1], quantiles(labels))
-    unseen = np.setdiff1d(range(len(paths)), labels[splits == TRAIN])
-    note = _note(columns, ["/".join(taxonomy.paths[leaf]) for leaf in unseen])
-    features = columns.numbers
-    return Rows("table", taxonomy, labels, splits, lambda rows: features[rows], groups, note=note)
+@dataclass(frozen=True)
+class OwnTable(Reader):
+    """A user's CSV file, its label columns from coarse to fine, and its group column if any."""
+
+    path: Path
+    labels: tuple[str, ...]
+    group: str | None = None
+    name = "table"
+
+    def paths(self, data_dir: Path) -> list[Path]:
+        return [self.path]
+
+    def options(self, source: Source) -> object:
+        return self.labels, self.group
+
+    def read(self, source: Source, files: list[Path]) -> Examples:
+        if not self.labels:
+            raise DataError(f"{self.path}: name at least one label column")
+        depth = len(self.labels)
+        columns = read_columns(self.path, [*self.labels, *filter(None, [self.group])])
+        with reading(self.path):
+            paths, labels = _distinct(columns.text[:, :depth], columns.rows, "label")
+            if len(paths) < 2:
+                raise ValueError(f"every row has the label {paths[0]}; two classes are needed")
+            taxonomy = Taxonomy.from_paths(paths)
+            if self.group:
+                groups = _distinct(columns.text[:, depth:], columns.rows, "group")[1]
+                splits = _split_groups(groups, labels)
+            else:
+                groups = None
+                splits = np.searchsorted(SHARES.cumsum()[:-1], quantiles(labels))
+        unseen = np.setdiff1d(range(len(paths)), labels[splits == TRAIN])
+        note = _note(columns, ["/".join(taxonomy.paths[leaf]) for leaf in unseen])
+        inputs = columns.numbers.__getitem__
+        return Examples("table", taxonomy, labels, splits, inputs, groups, note)
 
 
 def _distinct(
     names: np.ndarray, rows: np.ndarray, what: str
 ) -> tuple[list[tuple[str, ...]], np.ndarray]:
     """The sorted distinct rows of `names`, and each row's place among them."""
-    blank = names == ""
-    if len(gaps := np.flatnonzero(blank[:, 0] | (blank[:, :-1] & ~blank[:, 1:]).any(axis=1))):
+    named = names != ""
+    if len(gaps := rows[named.cumprod(axis=1).sum(axis=1) < named.sum(axis=1).clip(min=1)]):
         which = "coarse " if names.shape[1] > 1 else ""
-        raise ValueError(f"row {rows[gaps[0]]} is missing a {which}{what}")
-    frame = pd.DataFrame(names, dtype=object)
-    codes = frame.groupby(list(frame.columns)).ngroup().to_numpy()
-    first = np.unique(codes, return_index=True)[1]
-    _refuse_lookalikes(frame.iloc[first].set_index(rows[first]), what)
-    return list(map(tuple, names[first])), codes
+        raise ValueError(f"row {gaps[0]} is missing a {which}{what}")
+    found = read_labels(names)
+    first = np.unique(found.codes, return_index=True)[1]
+    _refuse_lookalikes(pd.DataFrame(found.names, rows[first], dtype=object), what)
+    return found.paths, found.codes
 
 
 def _refuse_lookalikes(paths: pd.DataFrame, what: str) -> None:

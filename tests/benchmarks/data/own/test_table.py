@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from benchmarks import data
-from benchmarks.data import csv_file
+from benchmarks.data.own import csv_file
 
 PATHS = [("Immune", "007"), ("Immune", "NA"), ("Stroma", "Fibré"), ("Stroma", "NA"), ("Tumor", "")]
 HEADER = "patient,lineage,type,row,leaf\n"
@@ -27,8 +27,8 @@ def load(tmp_path):
     def load(content, labels=("lineage", "type"), group="patient"):
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        table = data.Table(path, labels, group)
-        return data.load(data.Source("table", tmp_path, tmp_path, table=table))
+        table = data.OwnTable(path, labels, group)
+        return data.load(data.Source("table", tmp_path, tmp_path, own=table))
 
     return load
 
@@ -157,9 +157,9 @@ def test_too_few_rows_for_three_splits(load):
 
 def test_a_file_edited_while_the_process_runs_is_read_again(tmp_path):
     path = tmp_path / "cells.csv"
-    table = data.Table(path, ("lineage", "type"), "patient")
-    source = data.Source("table", tmp_path, tmp_path, table=table)
-    with pytest.raises(data.DataError, match=r"cells\.csv: No such file"):
+    table = data.OwnTable(path, ("lineage", "type"), "patient")
+    source = data.Source("table", tmp_path, tmp_path, own=table)
+    with pytest.raises(data.DataError, match=r"cells\.csv is missing"):
         data.load(source)
     path.write_bytes(CLEAN.encode())
     before = data.load(source)
