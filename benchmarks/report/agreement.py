@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks import ROOT
 from benchmarks.report.contents import Report, read_document, read_table, where
-from benchmarks.report.views import Table, number
+from benchmarks.report.views import TextTable, number
 
-CHECKOUT = Path(__file__).resolve().parents[2]
 REFERENCE = Path("reports", "reference")
 _IN_WHEEL = Path(__file__).with_name("reference_run")
 _NUMBERS = ["mean", "low", "high"]
@@ -16,7 +16,7 @@ _ROUNDING = 1e-6  # The tables hold seven digits, and solvers' gaps are noise fa
 
 
 def find_reference() -> Path | None:
-    folders = CHECKOUT / REFERENCE, _IN_WHEEL
+    folders = ROOT / REFERENCE, _IN_WHEEL
     return next((folder for folder in folders if (folder / "claims.json").exists()), None)
 
 
@@ -40,13 +40,13 @@ class Agreement:
         }
         self.differing = [name for name, verdict in self.verdicts.items() if verdict != ours[name]]
 
-    def numbers(self) -> Table:
+    def numbers(self) -> TextTable:
         rows = [
             [experiment["title"], self._obstacle(name) or self._compare(name)]
             for name, experiment in self.report.experiments.items()
             if not experiment["error"]
         ]
-        return Table(["Experiment", "Numbers against the reference's"], rows)
+        return TextTable(["Experiment", "Numbers against the reference's"], rows)
 
     def _obstacle(self, experiment: str) -> str:
         """Why an experiment's numbers cannot be compared. Empty if they can."""

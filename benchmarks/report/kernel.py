@@ -4,7 +4,7 @@ Starting a kernel and loading its libraries takes longer than drawing a figure.
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from subprocess import DEVNULL
@@ -37,29 +37,30 @@ class _SharedKernel(Engine):
 papermill_engines.register("shared-kernel", _SharedKernel)
 
 
-def execute(notebooks: Sequence[Path], folder: Path) -> dict[str, str]:
-    """Run each notebook in `folder` and save it there. Returns the errors of those that failed,
-    by stem. Those are not saved, since a traceback names this machine's paths."""
+def execute(notebooks: dict[str, Path], folder: Path) -> dict[str, str]:
+    """Run each experiment's notebook in `folder`, and save it there. Returns the errors of those
+    that failed, which are not saved, since a traceback names this machine's paths."""
     folder.mkdir(exist_ok=True)
     errors, host = {}, None
     with ExitStack() as running:
-        for path in notebooks:
+        for name, path in notebooks.items():
             try:
                 host = host or running.enter_context(_kernel(folder))
-                nbformat.write(_run(path, host), folder / path.name)
+                nbformat.write(_run(path, name, host), folder / f"{name}.ipynb")
             except papermill.PapermillExecutionError as error:
-                errors[path.stem] = f"{error.ename}: {error.evalue}"
+                errors[name] = f"{error.ename}: {error.evalue}"
             except (RuntimeError, TimeoutError) as error:  # The kernel died, hung or never started.
-                errors[path.stem], host = f"{type(error).__name__}: {error}", None
+                errors[name], host = f"{type(error).__name__}: {error}", None
                 running.close()
     return errors
 
 
-def _run(path: Path, host: NotebookClient) -> nbformat.NotebookNode:
+def _run(path: Path, experiment: str, host: NotebookClient) -> nbformat.NotebookNode:
     # papermill is given no paths, since it would format the braces in them.
     notebook = papermill.execute_notebook(
         nbformat.read(path, as_version=4),
         None,
+        parameters={"experiment": experiment} if experiment != path.stem else None,
         engine_name="shared-kernel",
         progress_bar=False,
         host=host,

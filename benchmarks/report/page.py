@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from benchmarks.report import views
+from benchmarks.report import rankings, views
 from benchmarks.report.agreement import Agreement
 from benchmarks.report.contents import Report
 
@@ -18,7 +18,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-TEMPLATES.globals["views"] = views
+TEMPLATES.globals.update(views=views, rankings=rankings)
 
 
 def write_page(report: Report, undrawn: dict[str, str], reference: Path | None) -> None:

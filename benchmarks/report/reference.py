@@ -12,10 +12,11 @@ from typing import Annotated
 import typer
 from PIL import Image
 
+from benchmarks import ROOT
 from benchmarks.config.profile import load_profile
 from benchmarks.errors import InputError
 from benchmarks.experiments import EXPERIMENTS
-from benchmarks.report.agreement import CHECKOUT, REFERENCE
+from benchmarks.report.agreement import REFERENCE
 from benchmarks.report.contents import Report
 from benchmarks.report.page import TEMPLATES
 
@@ -94,7 +95,7 @@ def _escape(match: re.Match[str]) -> str:
 def main(report_dir: Annotated[Path, typer.Argument()] = Path("reports")) -> None:
     """Make reports/reference/ and the README's verdicts from a finished standard report."""
     try:
-        write_reference(report_dir, CHECKOUT)
+        write_reference(report_dir, ROOT)
     except InputError as error:
         raise SystemExit(f"error: {error}") from None
     print(f"Wrote {REFERENCE} and the verdicts in README.md")

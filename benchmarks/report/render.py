@@ -1,13 +1,13 @@
-"""Draws a report's figures and page from the tables in its folder."""
+"""Draws a report's figures and page from the tables in its folder. Nothing here loads torch."""
 
+import shutil
 from pathlib import Path
 
 from benchmarks.errors import without_paths
 from benchmarks.report.agreement import find_reference
-from benchmarks.report.contents import Report
+from benchmarks.report.contents import TABLES, Report
 from benchmarks.report.page import write_page
-
-NOTEBOOKS = Path(__file__).with_name("notebooks")
+from benchmarks.report.publish import publish
 
 
 def render(folder: Path) -> dict[str, str]:
@@ -15,8 +15,8 @@ def render(folder: Path) -> dict[str, str]:
     from benchmarks.report.kernel import execute  # Here, so that other commands start sooner.
 
     report = Report(folder)
-    ran = [name for name, experiment in report.experiments.items() if not experiment["error"]]
-    failures = execute([NOTEBOOKS / f"{name}.ipynb" for name in ran], folder / "notebooks")
+    notebooks = {section.id: section.notebook for section in report.sections()}
+    failures = execute(notebooks, folder / "notebooks")
     names = {folder.resolve(): "<report>"}
     errors = {name: without_paths(why, names).splitlines()[0] for name, why in failures.items()}
     for name in errors:
@@ -24,3 +24,20 @@ def render(folder: Path) -> dict[str, str]:
             (folder / "figures" / f"{name}.{suffix}").unlink(missing_ok=True)
     write_page(report, errors, find_reference())
     return errors
+
+
+def redraw(folder: Path, out: Path | None = None) -> tuple[Path, dict[str, str], Path | None]:
+    """Draw the report in `folder` again, in `out` or in its own place, with its tables unchanged.
+
+    Returns the folder written, the errors of `render`, and where the report that was there went.
+    """
+    Report(folder)  # A folder that cannot be read is refused before anything is written.
+    out, errors = out or folder, {}
+
+    def write(staging: Path) -> None:
+        for name in TABLES:
+            shutil.copyfile(folder / name, staging / name)
+        errors.update(render(staging))
+
+    earlier = publish(out, write, adopt=out.resolve() == folder.resolve())
+    return out, errors, earlier

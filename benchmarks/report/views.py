@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmarks.report.contents import Data, Report, Results, where
+from benchmarks.report.contents import Report, Section
 
 # Each has a sign, so that none depends on colour.
 VERDICTS = {"supported": "✓", "contradicted": "✗", "inconclusive": "?", "not tested": "–"}
@@ -25,7 +25,7 @@ _ROW_KEYS = {
 Claim = dict[str, Any]  # As in claims.json.
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     title: str = ""
@@ -86,31 +86,32 @@ def origin(report: Report) -> dict[str, str]:
     }
 
 
-def numbers(results: Results) -> Iterator[Table]:
+def numbers(section: Section) -> Iterator[TextTable]:
     """Every record of an experiment: a table for each data set and each way that rows are keyed."""
-    titles = {data.name: data.title for data in results.data.values()}
     tables: dict[tuple, dict[tuple, dict[str, str]]] = {}
-    records: Any = results.table.sort_values("split", kind="stable").itertuples()
+    records: Any = section.table.sort_values("split", kind="stable").itertuples()
     for row in records:
         keys = {key: value for key in _ROW_KEYS if pd.notna(value := getattr(row, key))}
         if "method" in keys:
-            keys["method"] = results.report.label(keys["method"])
+            keys["method"] = row.label
         column = row.metric.replace("_", " ")
-        column += f", layer {row.layer:g}" * pd.notna(row.layer)
-        column += f", {row.leaf}" * pd.notna(row.leaf)
-        lines = tables.setdefault((titles.get(row.dataset, ""), *keys), {})
+        if pd.notna(row.layer):
+            column += f", layer {row.layer:g}"
+        if pd.notna(row.leaf):
+            column += f", {row.leaf}"
+        lines = tables.setdefault((row.data if pd.notna(row.data) else "", *keys), {})
         line = tuple(each if isinstance(each, str) else number(each) for each in keys.values())
         lines.setdefault(line, {})[column] = estimate(row)
     for (title, *names), lines in tables.items():
         columns = list(dict.fromkeys(column for cells in lines.values() for column in cells))
         rows = [[*line, *(cells.get(c, "") for c in columns)] for line, cells in lines.items()]
-        yield Table([*(_ROW_KEYS[name] for name in names), *columns], rows, title)
+        yield TextTable([*(_ROW_KEYS[name] for name in names), *columns], rows, title)
 
 
-def settings(results: Results) -> Table:
+def settings(section: Section) -> TextTable:
     """What was chosen, over all seeds, layers and α, and how often that was a grid's edge."""
-    titles, rows = {data.name: data.title for data in results.data.values()}, []
-    for _, chosen in results.settings.groupby(["dataset", "method", "setting"], sort=False):
+    titles, rows = {data.name: data.title for data in section.data.values()}, []
+    for _, chosen in section.settings.groupby(["dataset", "method", "setting"], sort=False):
         first, values = chosen.iloc[0], chosen["value"]
         if pd.isna(first["grid"]):
             ends = dict.fromkeys(map(number, (values.min(), values.max())))
@@ -125,59 +126,18 @@ def settings(results: Results) -> Table:
                 f"{low} low, {high} high, of {len(chosen)}" if len(grid) > 1 else "fixed",
                 number(chosen["candidates"].max()),
             ]
-        label = results.report.label(first["method"])
+        label = section.report.label(first["method"])
         rows.append([titles[first["dataset"]], label, first["setting"], *cells])
-    return Table(["Data", "Method", "Setting", "Chosen", "Grid", "On an edge", "Candidates"], rows)
+    return TextTable(
+        ["Data", "Method", "Setting", "Chosen", "Grid", "On an edge", "Candidates"], rows
+    )
 
 
-def leaderboards(report: Report) -> Iterator[tuple[Data, Table]]:
-    """Nothing, unless the leaderboard ran."""
-    if "leaderboard" in report.experiments and not report.experiments["leaderboard"]["error"]:
-        results = report.results("leaderboard")
-        yield from ((data, _leaderboard(results, data)) for data in results.data.values())
-
-
-def standings(report: Report) -> str:
-    """Where LAM stands on each leaderboard, beside the method with the least mean cost."""
-    places = []
-    for data, board in leaderboards(report):
-        for rank, method, cost, *_ in board.rows:
-            if method == report.label("lam"):
-                _, best, least, *_ = board.rows[0]
-                lead = f"{best} has {least.split()[0]}"
-                place = f"tied at {rank[:-1]}" if rank.endswith("=") else rank
-                places.append(f"{data.title} {place} (cost {cost.split()[0]}; {lead})")
-    return ", ".join(places)
-
-
-def _leaderboard(results: Results, data: Data) -> Table:
-    """By mean cost. A star marks those that rank first in a column, alone or tied."""
-
-    def by_method(metric: str, **keys: Any) -> dict[str, Any]:
-        rows = results.rows(metric, dataset=data.name, **keys)
-        return dict(zip(rows["method"], rows.itertuples(), strict=True))
-
-    def column(metric: str, spec: str = ".3f", **keys: Any) -> dict[str, str]:
-        best = {
-            name for name, rank in by_method(f"{metric}_rank", **keys).items() if rank.mean == 1
-        }
-        records = by_method(metric, **keys).items()
-        return {name: estimate(row, spec) + " ★" * (name in best) for name, row in records}
-
-    alphas = sorted(results.rows("cost")["alpha"].unique())
-    tried = where(results.settings, dataset=data.name).groupby("method")["candidates"].max()
-    columns = {
-        "Mean cost": column("mean_cost"),
-        **{f"Cost, α={alpha:g}": column("cost", alpha=alpha) for alpha in alphas},
-        "Mean accuracy": column("mean_accuracy"),
-        "Worst-class risk": column("mean_worst_class_risk"),
-        "Training (s)": column("seconds_training", ".2f"),
-        "Candidates": {name: number(count) for name, count in tried.items()},
-    }
-    costs, ranks, rows = by_method("mean_cost"), by_method("mean_cost_rank"), []
-    sharing = Counter(rank.mean for rank in ranks.values())
-    for name in sorted(costs, key=lambda name: costs[name].mean):
-        place = f"{ranks[name].mean:g}" + "=" * (sharing[ranks[name].mean] > 1)
-        cells = [each.get(name, "n/a") for each in columns.values()]
-        rows.append([place, results.report.label(name), *cells])
-    return Table(["Rank", "Method", *columns], rows)
+def mishaps(section: Section) -> list[str]:
+    """A sentence for each method that crashed, and for each of whose settings some diverged."""
+    label, failures = section.report.label, section.failures.items()
+    sentences = [f"{label(name)} failed, and is not ranked: {why}" for name, why in failures]
+    for name, rows in section.diverged.groupby("method", sort=False):
+        sets = ", ".join(rows["dataset"].unique())
+        sentences.append(f"Some settings of {label(str(name))} diverged on {sets}, and lost.")
+    return sentences

@@ -1,1 +1,1 @@
-"""What the notebooks call: one function a figure, from an empty figure and its results."""
+"""What the notebooks share: the style, intervals and legends, boxes and trees, and saving."""

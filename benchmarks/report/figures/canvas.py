@@ -1,53 +1,47 @@
-"""Draws a figure in the common style, says under it what it rests on, and saves it."""
+"""Says under a figure what it rests on, stamps it if that was generated data, and saves it."""
 
 import textwrap
-from collections.abc import Callable
+from pathlib import Path
 
 from IPython.display import Image
-from matplotlib import style
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from benchmarks.report.contents import Results
-from benchmarks.report.figures.style import ALERT, MUTED, RC
-
-Drawing = Callable[[Figure, Results], None]
-WIDTH = 9
+from benchmarks.report.contents import Section
+from benchmarks.report.figures.style import ALERT, MUTED
 
 
-def draw(drawing: Drawing, results: Results) -> Image:
+def save(figure: Figure, section: Section) -> Image:
     """Write figures/<id>.png and .pdf in the report's folder, and return the picture."""
-    path = results.report.folder / "figures" / f"{results.id}.png"
+    if section.data:
+        note = textwrap.fill(_footnote(section), 160)
+        figure.supxlabel(note, x=0.008, ha="left", size=7.5, color=MUTED)
+    if any(data.grade == "stand-in" for data in section.data.values()):
+        look = {"size": 40, "weight": "bold", "color": ALERT, "alpha": 0.18, "rotation": 14}
+        figure.text(0.5, 0.5, "STAND-IN DATA", look, ha="center", va="center")
+    return _write(figure, section.report.folder / "figures" / f"{section.id}.png")
+
+
+def _write(figure: Figure, path: Path) -> Image:
     path.parent.mkdir(exist_ok=True)
-    with style.context(["default", RC]):
-        figure = compose(drawing, results)
-        # Laid out once, for both files: the layout takes as long as the drawing.
-        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+    # Laid out once, for both files: the layout takes as long as the drawing.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with pyplot.rc_context({"figure.constrained_layout.use": False}):
         figure.set_layout_engine(None)
         figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
         figure.savefig(path)
-    return Image(path.read_bytes(), width=100 * WIDTH)
+    pyplot.close(figure)
+    return Image(path.read_bytes(), width=round(100 * figure.get_figwidth()))
 
 
-def compose(drawing: Drawing, results: Results) -> Figure:
-    figure = Figure((WIDTH, 3.6), dpi=170, layout="constrained")
-    drawing(figure, results)
-    if results.data:
-        note = textwrap.fill(_footnote(results), 160)
-        figure.supxlabel(note, x=0.008, ha="left", size=7.5, color=MUTED)
-    if any(data.grade == "stand-in" for data in results.data.values()):
-        look = {"size": 40, "weight": "bold", "color": ALERT, "alpha": 0.18, "rotation": 14}
-        figure.text(0.5, 0.5, "STAND-IN DATA", look, ha="center", va="center")
-    return figure
-
-
-def _footnote(results: Results) -> str:
+def _footnote(section: Section) -> str:
     """A figure travels without its page, so it names its own data. It names the profile's models
     and seeds only if it rests on them, which its having chosen settings shows."""
-    report, trained = results.report, not results.settings.empty
-    sources = "; ".join(
-        f"{data.full_title} ({'generated' if data.grade == 'stand-in' else data.grade} data"
-        f"{f', {data.model}' * trained})"
-        for data in results.data.values()
-    )
+    report, trained, sources = section.report, not section.settings.empty, []
+    for data in section.data.values():
+        kind = "generated data" if data.grade == "stand-in" else f"{data.grade} data"
+        sources.append(f"{data.full_title} ({f'{kind}, {data.model}' if trained else kind})")
     seeds = f"{report.seeds} seeds" if report.seeds > 1 else "one seed, so no spread over seeds"
-    return f"{sources}. Profile:\N{NO-BREAK SPACE}{report.profile}{f', {seeds}' * trained}."
+    profile = f"{report.profile}, {seeds}" if trained else report.profile
+    return f"{'; '.join(sources)}. Profile:\N{NO-BREAK SPACE}{profile}."

@@ -1,87 +1,43 @@
-"""The marks that plots share: a method's points with their intervals, legends and axes."""
-
-from collections.abc import Sequence
-from typing import Any
+"""What seaborn does not draw for us: intervals that are already computed, and a shared legend."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from benchmarks.report.contents import Results
 from benchmarks.report.figures.style import method_style
 
-ALPHA = "Abstaining cost α"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def series(
-    axes: Axes, results: Results, method: str, x: Any, rows: pd.DataFrame, **look: Any
-) -> None:
-    """One method's means at `x`, with a bar for each interval."""
-    look = method_style(method) | {"label": results.report.label(method)} | look
-    axes.plot(x, rows["mean"], **look)
-    axes.vlines(x, *_bars(rows), color=look["color"], linewidth=0.9, alpha=0.6)
+def intervals(axes: Axes, rows: pd.DataFrame, x: str) -> None:
+    """A bar from each row's `low` to its `high`, cut to the values that its metric can take."""
+    metric, low, high = rows["metric"], rows["low"], rows["high"]
+    low = low.mask((low < 0) & (metric != "estimation_error"), 0)
+    high = high.mask(metric.str.endswith(("rate", "accuracy", "risk")) & (high > 1), 1)
+    colours = [method_style(method)["color"] for method in rows["method"]]
+    axes.vlines(rows[x], low, high, colours, linewidth=0.9, alpha=0.6)
 
 
-def _bars(rows: pd.DataFrame, suffix: str = "") -> tuple[pd.Series, pd.Series]:
-    """The intervals, cut to the values that their metric can take."""
-    metric, low, high = (rows[name + suffix] for name in ("metric", "low", "high"))
-    is_share = metric.str.endswith(("rate", "accuracy", "risk"))
-    return low.mask((low < 0) & (metric != "estimation_error"), 0), high.mask(
-        is_share & (high > 1), 1
-    )
+def dodge(rows: pd.DataFrame, x: str, width: float) -> pd.DataFrame:
+    """Adds `x`: that column, with the methods side by side over `width` so that no bar hides one.
+    Names count as 0, 1, 2, … in the order in which they appear."""
+    places = rows[x] if pd.api.types.is_numeric_dtype(rows[x]) else rows[x].factorize()[0]
+    order, methods = rows["method"].factorize()
+    return rows.assign(x=places + width * (order - (len(methods) - 1) / 2) / len(methods))
 
 
-def by_method(
-    axes: Axes, results: Results, rows: pd.DataFrame, x: str, spread: float = 0, **look: Any
-) -> None:
-    """Each method against the column `x`, side by side over `spread` so that no bar hides one."""
-    methods = rows.groupby("method", sort=False)
-    for place, (method, own) in enumerate(methods):
-        own = own.sort_values(x)
-        shift = spread * (place - (len(methods) - 1) / 2) / len(methods)
-        series(axes, results, str(method), own[x] + shift, own, **look)
-
-
-def against(axes: Axes, results: Results, x: pd.DataFrame, y: pd.DataFrame) -> None:
-    """One metric against another: a point for each method and α, with both intervals."""
-    pairs = y.merge(x, on=["method", "alpha"], suffixes=("", "_x")).sort_values("alpha")
-    curves = {method: pairs[pairs["method"] == method] for method in y["method"].unique()}
-    for method, own in curves.items():
-        series(axes, results, method, own["mean_x"], own)
-    # The points set the width: with few seeds, one long bar would squeeze every curve together.
-    axes.margins(x=0.15)
-    axes.set_xlim(axes.get_xlim())
-    for method, own in curves.items():
-        colour = method_style(method)["color"]
-        axes.hlines(own["mean"], *_bars(own, "_x"), colour, linewidth=0.7, alpha=0.3)
-
-
-def by_category(
-    axes: Axes,
-    results: Results,
-    rows: pd.DataFrame,
-    key: str,
-    names: Sequence[Any],
-    spread: float = 0.6,
-    **look: Any,
-) -> None:
-    """Unjoined points, at the place that each row's `key` has in `names`."""
-    placed = rows.assign(place=rows[key].map({name: at for at, name in enumerate(names)}))
-    by_method(axes, results, placed, "place", spread, linestyle="none", **look)
-    axes.set_xlim(-0.5, len(names) - 0.5)
-    axes.grid(False, axis="x")
-
-
-def legend(figure: Figure, columns: int = 5, **look: Any) -> None:
-    """One legend above all panels, with each label once."""
-    lines = {str(line.get_label()): line for axes in figure.axes for line in axes.lines}
-    # Not matplotlib's own filter, which drops any name that starts with an underscore.
-    handles = {label: line for label, line in lines.items() if not label.startswith("_child")}
-    figure.legend(handles.values(), handles, loc="outside upper center", ncols=columns, **look)
+def legend(figure: Figure, rows: pd.DataFrame, columns: int = 5) -> None:
+    """One legend above all panels: the methods of `rows`, then any line that was given a label."""
+    methods = dict(zip(rows["label"], rows["method"], strict=True))
+    handles = {label: Line2D([], [], **method_style(name)) for label, name in methods.items()}
+    for axes in figure.axes:
+        lines, labels = axes.get_legend_handles_labels()
+        handles |= dict(zip(labels, lines, strict=True))
+    figure.legend(handles.values(), handles, loc="outside upper center", ncols=columns)
 
 
 def powers_of_ten(axis: Axis) -> None:

@@ -3,7 +3,12 @@
 from typing import Any
 from zlib import crc32
 
+import matplotlib.style
+import pandas as pd
+
 RC: dict[str, Any] = {
+    "figure.dpi": 170,
+    "figure.constrained_layout.use": True,
     "text.parse_math": False,  # Names are the user's text, even if they look like $x$.
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -20,7 +25,7 @@ RC: dict[str, Any] = {
     "legend.frameon": False,
     "legend.fontsize": 8.5,
     "lines.linewidth": 1.3,
-    "lines.markersize": 4.5,
+    "lines.markersize": 5.5,
     "figure.constrained_layout.h_pad": 0.07,
     "figure.constrained_layout.w_pad": 0.07,
     "pdf.fonttype": 42,
@@ -32,7 +37,7 @@ MUTED, PALE, ALERT = "0.35", "#E8F0F7", "#B2182B"
 _METHODS = {
     "lam": ("#0072B2", "o"),
     "lam-tuned": ("#56B4E9", "P"),
-    "lp-drl": ("#EE7733", "x"),
+    "lp-drl": ("#EE7733", "H"),
     "darts-reward": ("#D55E00", "s"),
     "darts-abstain": ("#E69F00", "D"),
     "deep-gambler": ("#009E73", "^"),
@@ -47,26 +52,32 @@ _METHODS = {
     "group-dro": ("#117733", "h"),
 }
 _ALIASES = {"lam-returned": "lam", "darts-target": "darts-reward"}
-_SPARE_COLOURS, _SPARE_MARKERS = ("#EE3377", "#663300", "#999933", "#225555", "#6644CC"), "1234+"
+_SPARE_COLOURS = ("#EE3377", "#663300", "#999933", "#225555", "#6644CC")
 
 
-def position(method: str) -> int:
-    """An order that keeps relatives together, and puts unknown methods last."""
-    return [*_METHODS, method].index(method)
+def use_style() -> None:
+    """Whatever the user's own matplotlib settings are."""
+    matplotlib.style.use(["default", RC])
 
 
 def method_style(method: str) -> dict[str, Any]:
-    """Keywords for `plot`. A variant looks like its method, but hollow if it is uncalibrated.
+    """A variant looks like its method. An unknown one is a star that depends on its name alone."""
+    name = _ALIASES.get(method, method).removesuffix("-matched").removesuffix("-uncalibrated")
+    code = crc32(name.encode())
+    colour, marker = _METHODS.get(name, (_SPARE_COLOURS[code % 5], (4 + code // 5 % 3, 1, 15)))
+    return {"color": colour, "marker": marker}
 
-    An unknown method is dotted, and its look depends on its name alone.
-    """
-    name = _ALIASES.get(method, method).removesuffix("-matched")
-    base = name.removesuffix("-uncalibrated")
-    if base not in _METHODS:
-        code = crc32(name.encode())
-        colour, marker = _SPARE_COLOURS[code % 5], _SPARE_MARKERS[code // 5 % 5]
-        return {"color": colour, "marker": marker, "linestyle": ":", "markersize": 7}
-    colour, marker = _METHODS[base]
-    hollow = {"markerfacecolor": "white", "linestyle": "--"} if base != name else {}
-    on_top = {"zorder": 3} if base == "lam" else {}
-    return {"color": colour, "marker": marker, "linestyle": "-", **hollow, **on_top}
+
+def by_method(rows: pd.DataFrame) -> dict[str, Any]:
+    """Keywords for `seaborn.lineplot` that give each method of `rows` its colour and marker."""
+    looks = {method: method_style(method) for method in rows["method"].unique()}
+    return {
+        "hue": "method",
+        "style": "method",
+        "palette": {method: look["color"] for method, look in looks.items()},
+        "markers": {method: look["marker"] for method, look in looks.items()},
+        "dashes": False,
+        "legend": False,
+        "estimator": None,  # The tables hold the means and intervals: seaborn computes neither.
+        "markeredgewidth": 0.3,
+    }

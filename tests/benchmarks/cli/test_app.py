@@ -90,15 +90,15 @@ def test_a_truncated_file_fails_its_experiment_and_no_other(lam, tmp_path):
     assert str(tmp_path) not in page
 
 
-def test_a_smoke_run_leaves_a_standard_one_and_changes_are_marked(lam, tmp_path):
+def test_a_smoke_run_keeps_a_standard_one_and_changes_are_marked(lam, tmp_path):
     status, printed = lam("reproduce", "--only", "fig3", "--seeds", 1)
     assert status == 0
     assert "changed profile: seeds=1" in printed
     assert lam("reproduce", "--only", "fig1", "--profile", "smoke")[0] == 0
     report = tmp_path / "reports"
     drawn = {path.relative_to(report).as_posix() for path in report.rglob("*.png")}
-    assert drawn == {"figures/fig3.png", "partial/figures/fig1.png"}
-    claims = json.loads((report / "claims.json").read_text(encoding="utf-8"))
+    assert drawn == {"earlier/1/figures/fig3.png", "figures/fig1.png"}
+    claims = json.loads((report / "earlier/1/claims.json").read_text(encoding="utf-8"))
     assert (claims[0]["changes"], claims[0]["seeds"]) == (["seeds=1"], 1)
 
 

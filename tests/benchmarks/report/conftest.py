@@ -1,14 +1,16 @@
 import json
 import shutil
+import zipfile
+from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from benchmarks.report.contents import Report, read_table
+from benchmarks.report.render import redraw
 
 
 class Copy:
-    """A copy of the smoke report whose tables a test may edit."""
+    """A copy of a report whose tables a test may edit."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -21,7 +23,7 @@ class Copy:
 
     def edit_csv(self, name, change):
         path = self.folder / f"{name}.csv"
-        pd.DataFrame(change(read_table(path))).to_csv(path, index=False)
+        change(read_table(path)).to_csv(path, index=False)
 
     def replace(self, old, new):
         for path in [*self.folder.glob("*.csv"), *self.folder.glob("[a-z]*.json")]:
@@ -34,7 +36,7 @@ class Copy:
 
         def judge(claims):
             for claim in (each for each in claims if not each["parts"]):
-                used = report.results(claim["experiment"]).data.values()
+                used = report.section(claim["experiment"]).data.values()
                 claim.update(verdict="supported", reason="")
                 claim["parts"] = [{"name": "A part", "verdict": "supported", "estimate": 1}]
                 claim["data"] = [{"dataset": data.name, "grade": data.grade} for data in used]
@@ -46,11 +48,34 @@ class Copy:
         return Report(self.folder)
 
 
+@pytest.fixture(scope="session")
+def format_1(tmp_path_factory):
+    """The tables that `lam reproduce` and `lam run` wrote at commit bc7b008, each in a folder of
+    that name. They are from the smoke profile with fewer α. Never make them again."""
+    folder = tmp_path_factory.mktemp("format-1")
+    with zipfile.ZipFile(Path(__file__).with_name("format-1.zip")) as archive:
+        archive.extractall(folder)
+    return folder
+
+
 @pytest.fixture
-def copy(smoke_report, tmp_path):
-    return Copy(shutil.copytree(smoke_report, tmp_path / "a {copy}"))
+def copy(format_1, tmp_path):
+    return Copy(shutil.copytree(format_1 / "reproduce", tmp_path / "a {copy}"))
 
 
 @pytest.fixture(scope="session")
-def report(smoke_report):
-    return Report(smoke_report)
+def report(format_1):
+    return Report(format_1 / "reproduce")
+
+
+@pytest.fixture(scope="session")
+def drawn(format_1, tmp_path_factory):
+    """That report as `lam report` draws it today."""
+    out, errors, _ = redraw(format_1 / "reproduce", tmp_path_factory.mktemp("drawn {a} b"))
+    assert not errors
+    return out
+
+
+@pytest.fixture
+def drawn_copy(drawn, tmp_path):
+    return Copy(shutil.copytree(drawn, tmp_path / "a {copy}"))

@@ -7,8 +7,8 @@ def outcomes(copy, reference):
     return {name: text for name, (_, text) in zip(report.experiments, rows, strict=True)}
 
 
-def test_a_run_agrees_with_itself(copy, smoke_report):
-    assert all(text.endswith("are equal.") for text in outcomes(copy, smoke_report).values())
+def test_a_run_agrees_with_itself(copy, report):
+    assert all(text.endswith("are equal.") for text in outcomes(copy, report.folder).values())
 
 
 def test_only_claims_that_both_runs_tested_are_compared(copy, report):
@@ -19,25 +19,25 @@ def test_only_claims_that_both_runs_tested_are_compared(copy, report):
     assert agreement.differing == ["lemma-1"]
 
 
-def test_a_changed_number_is_found(copy, smoke_report):
+def test_a_changed_number_is_found(copy, report):
     def shift(table):
         table.loc[table.index[table["experiment"] == "table1"][0], "mean"] += 2
         return table
 
     copy.edit_csv("summary", shift)
-    assert outcomes(copy, smoke_report)["table1"] == (
+    assert outcomes(copy, report.folder)["table1"] == (
         "Of 18 values, 17 are equal and 17 lie within the reference's interval. "
         "The largest difference is 2, in cells."
     )
 
 
-def test_other_data_or_settings_leave_verdicts_alone_where_they_matter(copy, smoke_report):
+def test_other_data_or_settings_leave_verdicts_alone_where_they_matter(copy, report):
     def change(run):
         run["data"]["tnbc"]["file_digest"] = "other"
         run["profile"]["recipes"]["power"]["hidden"] = [3]
 
     copy.edit_json("provenance", change)
-    found = outcomes(copy, smoke_report)
+    found = outcomes(copy, report.folder)
     assert found["fig5"].startswith("Verdicts alone: the data differs (TNBC")
     assert found["cvar-synthetic"] == "Verdicts alone: the settings differ."
     assert found["fig4"].endswith("are equal.")

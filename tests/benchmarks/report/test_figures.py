@@ -1,51 +1,43 @@
+import matplotlib
+import nbformat
 import numpy as np
 import pytest
-from matplotlib import style
 from matplotlib.text import Text
 
 from benchmarks.config.registry import built_in
-from benchmarks.report.figures import comparisons, diagrams, oracle, weighting
-from benchmarks.report.figures.canvas import compose
-from benchmarks.report.figures.style import RC, method_style
-
-DRAWINGS = {
-    "fig1": diagrams.mimicry,
-    "fig2": diagrams.flow,
-    "fig3": diagrams.conditions,
-    "table1": diagrams.cell_counts,
-    "fig4": comparisons.leaf_rates,
-    "fig5": comparisons.against_darts,
-    "fig6": comparisons.profile_search,
-    "fig7": comparisons.against_gambler,
-    "cvar-tradeoff": weighting.tradeoff,
-    "cvar-synthetic": weighting.synthetic,
-    "cvar-covertype": weighting.covertype,
-    "oracle": oracle.oracle,
-    "leaderboard": comparisons.leaderboard,
-}
+from benchmarks.experiments import EXPERIMENTS
+from benchmarks.report.figures import canvas
+from benchmarks.report.figures.style import method_style
 
 
-@pytest.fixture(autouse=True)
-def common_style():
-    with style.context(["default", RC]):
-        yield
+@pytest.fixture
+def figure_of(monkeypatch):
+    """Runs a notebook's cells in this process, and gives its figure unsaved."""
+    matplotlib.use("agg")
+    monkeypatch.setattr(canvas, "_write", lambda figure, path: matplotlib.pyplot.close(figure))
 
+    def run(report, name):
+        names = {"folder": report.folder, "experiment": name}
+        for cell in nbformat.read(report.section(name).notebook, 4).cells:
+            if cell.cell_type == "code" and cell.id != "parameters":
+                exec(cell.source, names)
+        return names["figure"]
 
-def figure_of(report, name):
-    return compose(DRAWINGS[name], report.results(name))
+    with matplotlib.rc_context():
+        yield run
 
 
 def words(figure):
     return " ".join(" ".join(text.get_text() for text in figure.findobj(Text)).split())
 
 
-@pytest.mark.parametrize("name", DRAWINGS)
-def test_a_figure_is_stamped_exactly_if_it_used_a_stand_in(report, name):
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_a_figure_is_stamped_exactly_if_it_used_a_stand_in(figure_of, report, name):
     needs_no_real_data = name in ("fig1", "fig3", "cvar-tradeoff", "cvar-synthetic")
     assert ("STAND-IN DATA" in words(figure_of(report, name))) != needs_no_real_data
 
 
-def test_a_substitute_and_a_changed_profile_are_named(copy):
+def test_a_substitute_and_a_changed_profile_are_named(figure_of, copy):
     copy.as_real()
     copy.edit_json("provenance", lambda run: run.update(changes=["max_rows=9"]))
     text = words(figure_of(copy.read(), "fig4"))
@@ -54,7 +46,7 @@ def test_a_substitute_and_a_changed_profile_are_named(copy):
     assert "STAND-IN" not in text
 
 
-def test_points_and_bars_are_the_summarys_means_and_intervals(report):
+def test_points_and_bars_are_the_summarys_means_and_intervals(figure_of, report):
     rows = report.summary.query(
         "experiment == 'fig4' and metric == 'error_rate' and split == 'test' and layer == 0"
     )
@@ -64,37 +56,53 @@ def test_points_and_bars_are_the_summarys_means_and_intervals(report):
     np.testing.assert_allclose(bars, rows[["low", "high"]].clip(0, 1))
 
 
-def test_matched_darts_is_marked_and_its_gap_printed(copy):
+def test_matched_darts_is_marked_and_its_gap_printed(figure_of, copy):
     copy.edit_csv(
         "summary", lambda t: t.assign(mean=t["mean"].mask(t["metric"] == "accuracy_gap", 0.012))
     )
     figure = figure_of(copy.read(), "fig5")
     labels = [text.get_text() for text in figure.legends[0].texts]
-    assert [label.endswith(", matched") for label in labels] == [False, True, True, True, True]
-    assert words(figure).count("matched to within 0.012") == 3
+    assert [label.endswith(", matched") for label in labels] == [False, True, True]
+    assert words(figure).count("within 0.012 of LAM's") == 2
 
 
-def test_every_test_row_enters_the_cascade(report):
+def test_a_gap_that_the_lp_left_undefined_is_marked_and_the_rest_drawn(figure_of, copy):
+    def spoil(table):
+        table.loc[table.query("metric == 'weight_gap'").index[0], ["mean", "low", "high"]] = np.nan
+        return table
+
+    assert "no answer" not in words(figure_of(copy.read(), "oracle"))
+    copy.edit_csv("summary", spoil)
+    figure = figure_of(copy.read(), "oracle")
+    assert "The LP gave no answer" in words(figure)
+    assert len(figure.axes[0].collections[0].get_offsets()) == 5 * 4 - 1
+
+
+def test_every_test_row_enters_the_cascade(figure_of, report):
     rows = report.provenance["data"]["birds"]["rows"]["test"]
-    assert f"Species model rows in: {rows:,}" in words(figure_of(report, "fig2"))
+    assert f"species {rows:,} in" in words(figure_of(report, "fig2"))
 
 
 def test_no_two_methods_share_a_colour_or_a_marker():
-    looks = [method_style(name) for name in [*built_in(), "a-newcomer"]]
-    known = [look for look in looks if look["linestyle"] == "-"]
+    looks = [method_style(name) for name in built_in()]
+    known = [look for look in looks if isinstance(look["marker"], str)]
     assert len(known) >= 15
     for key in "color", "marker":
-        assert len({look[key] for look in [*known, looks[-1]]}) == len(known) + 1
+        assert len({look[key] for look in [*known, method_style("a-newcomer")]}) == len(known) + 1
     assert method_style("darts-reward-matched") == method_style("darts-reward")
 
 
 @pytest.mark.parametrize("name", ["fig4", "fig5", "fig7", "leaderboard"])
-def test_an_awkward_run_is_drawn(copy, name):
+def test_an_awkward_run_is_drawn(figure_of, copy, name):
     """One seed, one α, undefined values, iNaturalist, and names that look like markup."""
     odd = r"_<b> $\x{$ {a}"
 
     def thin(table):
-        table = table[table["alpha"].isna() | (table["alpha"] == 0.4) | (table.dataset == "tnbc")]
+        table = table[
+            table["alpha"].isna()
+            | (table["alpha"] == table["alpha"].groupby(table["experiment"]).transform("max"))
+            | (table.dataset == "tnbc")
+        ]
         undefined = (table["layer"] == 0) & (table["method"] == "lam")
         return table.assign(mean=table["mean"].mask(undefined), low=np.nan, high=np.nan)
 

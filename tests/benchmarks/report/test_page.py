@@ -24,12 +24,12 @@ def page(browser):
         yield context.new_page()
 
 
-def test_the_page_is_whole_and_offline(page, smoke_report):
+def test_the_page_is_whole_and_offline(page, drawn):
     requests, complaints = [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", complaints.append)
     page.on("pageerror", complaints.append)
-    page.goto((smoke_report / "index.html").as_uri())
+    page.goto((drawn / "index.html").as_uri())
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
     assert not complaints
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 13
@@ -40,11 +40,11 @@ def test_the_page_is_whole_and_offline(page, smoke_report):
         assert not link.fragment or page.locator(f"[id='{link.fragment}']").count() == 1
 
 
-def test_the_first_screen_has_each_verdict_with_its_data_and_profile(page, copy):
-    copy.as_real()
-    report = copy.read()
+def test_the_first_screen_has_each_verdict_with_its_data_and_profile(page, drawn_copy):
+    drawn_copy.as_real()
+    report = drawn_copy.read()
     write_page(report, {}, None)
-    page.goto((copy.folder / "index.html").as_uri())
+    page.goto((drawn_copy.folder / "index.html").as_uri())
     box = page.locator("#verdicts").bounding_box()
     assert box["y"] + box["height"] < 768
     for claim in report.claims:
@@ -58,23 +58,42 @@ def test_the_first_screen_has_each_verdict_with_its_data_and_profile(page, copy)
     assert page.locator(".notes q").first.inner_text() == "Few <b> $x$."
 
 
-def test_what_weakens_a_run_is_said_above_the_verdicts(copy):
+def test_what_weakens_a_run_is_said_above_the_verdicts(drawn_copy):
     def weaken(run):
         run.update(seeds=[0], changes=["max_rows=9"])
         run["data"]["tnbc"]["missing"] = "no cellData.csv"
 
-    copy.edit_json("provenance", weaken)
-    write_page(copy.read(), {}, None)
-    top, rest = (copy.folder / "index.html").read_text(encoding="utf-8").split('id="verdicts"')
+    drawn_copy.edit_json("provenance", weaken)
+    write_page(drawn_copy.read(), {}, None)
+    top, rest = (
+        (drawn_copy.folder / "index.html").read_text(encoding="utf-8").split('id="verdicts"')
+    )
     for warning in "One seed.", "was changed", "max_rows=9", "Generated data stands in for cub":
         assert warning in top
     assert "smoke (changed)" in rest
     assert "no cellData.csv" in rest
 
 
-def test_a_disagreement_with_the_reference_is_shown(copy, smoke_report):
-    copy.edit_json("claims", lambda claims: claims[0].update(verdict="inconclusive"))
-    write_page(copy.read(), {}, smoke_report)
-    text = " ".join((copy.folder / "index.html").read_text(encoding="utf-8").split())
+def test_a_disagreement_with_the_reference_is_shown(drawn_copy, drawn):
+    drawn_copy.edit_json("claims", lambda claims: claims[0].update(verdict="inconclusive"))
+    write_page(drawn_copy.read(), {}, drawn)
+    text = " ".join((drawn_copy.folder / "index.html").read_text(encoding="utf-8").split())
     assert "they disagree on 1." in text
     assert "In the reference run it is supported." in text
+
+
+def test_a_crashed_method_and_a_diverged_setting_are_named(drawn_copy):
+    def diverge(table):
+        table.loc[table.query("experiment == 'leaderboard'").index[0], "setting"] = "diverged"
+        return table
+
+    failures = {"climbing": "<b>boom"}
+    drawn_copy.edit_csv("settings", diverge)
+    drawn_copy.edit_csv("summary", lambda table: table[table["method"] != "climbing"])
+    drawn_copy.edit_json(
+        "provenance", lambda run: run["experiments"]["leaderboard"].update(failures=failures)
+    )
+    write_page(drawn_copy.read(), {}, None)
+    text = (drawn_copy.folder / "index.html").read_text(encoding="utf-8")
+    assert "Climbing failed, and is not ranked: &lt;b&gt;boom" in text
+    assert "Some settings of LAM diverged on cub" in text

@@ -11,7 +11,8 @@ README = "Before\n<!-- verdicts -->\nstale\n<!-- /verdicts -->\nAfter\n"
 
 
 @pytest.fixture
-def standard(copy):
+def standard(drawn_copy):
+    copy = drawn_copy
     copy.as_real()
     profile = load_profile("standard").model_dump(mode="json")
     copy.edit_json("provenance", lambda run: run.update(profile=profile))

@@ -1,12 +1,16 @@
 import re
+import shutil
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
+from benchmarks.errors import InputError
 from benchmarks.experiments import EXPERIMENTS
+from benchmarks.report.contents import NOTEBOOKS, TABLES
 from benchmarks.report.kernel import execute
-from benchmarks.report.render import NOTEBOOKS, render
+from benchmarks.report.render import redraw, render
 
 
 def test_each_experiment_ships_one_notebook_without_outputs():
@@ -24,9 +28,9 @@ def test_each_experiment_has_its_figure_and_executed_notebook(smoke_report):
         assert sum("image/png" in output.get("data", {}) for output in outputs) == 1
 
 
-def test_no_text_names_a_path_of_this_machine(smoke_report):
-    folders = smoke_report.parent, NOTEBOOKS.parents[2], Path.home()
-    for path in [smoke_report / "index.html", *smoke_report.glob("notebooks/*")]:
+def test_no_text_names_a_path_of_this_machine(drawn):
+    folders = drawn.parent, NOTEBOOKS.parents[2], Path.home()
+    for path in [drawn / "index.html", *drawn.glob("notebooks/*")]:
         text = re.sub(r"[A-Za-z0-9+/]{200,}", "", path.read_text(encoding="utf-8"))  # Less images.
         assert not [each for each in folders if each.parent != each and f"{each}/" in text]
 
@@ -36,8 +40,6 @@ def test_a_failed_experiment_or_figure_is_shown_and_stops_no_other(copy):
         run["experiments"] = {name: run["experiments"][name] for name in ("fig1", "fig2", "fig4")}
         run["experiments"]["fig2"]["error"] = "out of <memory>"
 
-    for path in copy.folder.glob("*/*"):
-        path.unlink()
     copy.edit_json("provenance", narrow)
     copy.edit_json("claims", list.clear)
     copy.edit_json("details", lambda details: details["fig1"].pop("names"))
@@ -56,7 +58,7 @@ def test_the_kernel_is_shared_outlives_a_crash_and_loads_no_torch(tmp_path, monk
     monkeypatch.chdir(tmp_path)
     sources = {
         "crash": "import os; os._exit(1)",
-        "first": "from benchmarks.report.figures import canvas, comparisons, diagrams, oracle\n"
+        "first": "from benchmarks.report.figures import canvas, diagrams, marks\n"
         "import sys, warnings; warnings.warn('names a file')",
         "second": "print('torch' in sys.modules)",
     }
@@ -64,7 +66,48 @@ def test_the_kernel_is_shared_outlives_a_crash_and_loads_no_torch(tmp_path, monk
         notebook = new_notebook(cells=[new_code_cell(source)])
         notebook.metadata = nbformat.read(NOTEBOOKS / "fig1.ipynb", 4).metadata
         nbformat.write(notebook, f"{name}.ipynb")
-    errors = execute([Path(f"{name}.ipynb") for name in sources], Path("a {b}"))
+    errors = execute({name: Path(f"{name}.ipynb") for name in sources}, Path("a {b}"))
     assert list(errors) == ["crash"]
     assert nbformat.read("a {b}/first.ipynb", 4).cells[0].outputs == []
     assert nbformat.read("a {b}/second.ipynb", 4).cells[0].outputs[0].text == "False\n"
+
+
+def test_a_format_1_report_opens_whole_with_its_tables_unchanged(format_1, drawn):
+    assert len(list(drawn.glob("figures/*.png"))) == 13
+    for name in TABLES:
+        assert (drawn / name).read_bytes() == (format_1 / "reproduce" / name).read_bytes()
+
+
+def test_drawing_in_place_keeps_what_the_user_edited(format_1, tmp_path):
+    folder = shutil.copytree(format_1 / "run", tmp_path / "run")
+    (folder / ".report.json").unlink()
+    (folder / "figures").mkdir()
+    for name in "leaderboard.png", "mine.png":
+        (folder / "figures" / name).write_text("edited")
+    assert redraw(folder) == (folder, {}, folder / "earlier/1")
+    assert (folder / "figures/leaderboard.png").read_bytes().startswith(b"\x89PNG")
+    assert (folder / "earlier/1/figures/leaderboard.png").read_text() == "edited"
+    assert (folder / "figures/mine.png").read_text() == "edited"
+    assert "Bayes decoding" in (folder / "index.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "message"),
+    [
+        ("provenance.json", None, "holds no report"),
+        ("claims.json", None, "claims.json is missing"),
+        ("claims.json", lambda text: text[:99], "claims.json is damaged"),
+        ("provenance.json", lambda text: b"{}", "provenance.json is damaged: it lacks 'format'"),
+        ("provenance.json", lambda text: b'{"format": 99}', "needs a newer lam-bench"),
+        ("summary.csv", lambda text: text[:-9], "summary.csv is damaged: it stops"),
+        ("summary.csv", lambda text: text.replace(b",mean,", b",x,"), "it lacks 'mean'"),
+        ("summary.csv", lambda text: text.replace(b",200,", b",two,"), "summary.csv is damaged"),
+    ],
+)
+def test_what_is_no_whole_report_is_refused_untouched(copy, name, spoil, message):
+    path = copy.folder / name
+    path.write_bytes(spoil(path.read_bytes())) if spoil else path.unlink()
+    before = sorted(copy.folder.iterdir())
+    with pytest.raises(InputError, match=message):
+        redraw(copy.folder)
+    assert sorted(copy.folder.iterdir()) == before

@@ -24,20 +24,20 @@ def test_estimates_read_well(mean, high, text):
 def test_every_record_has_a_cell_of_its_own(report):
     keys = {"Split", "Method", "α", "p", "Round", "Rows", "Classes"}
     for name in report.experiments:
-        results = report.results(name)
+        section = report.section(name)
         cells = [
             cell
-            for table in views.numbers(results)
+            for table in views.numbers(section)
             for row in table.rows
             for column, cell in zip(table.header, row, strict=True)
             if cell and column not in keys
         ]
-        assert len(cells) == len(results.table), name
+        assert len(cells) == len(section.table), name
 
 
 def test_settings_count_winners_and_edges(report):
-    results = report.results("fig4")
-    results.settings = pd.DataFrame(
+    section = report.section("fig4")
+    section.settings = pd.DataFrame(
         [
             ("lr", 0.1, "0.1 1 10", "low", 6),
             ("lr", 0.1, "0.1 1 10", "low", 6),
@@ -47,21 +47,7 @@ def test_settings_count_winners_and_edges(report):
         ],
         columns=["setting", "value", "grid", "edge", "candidates"],
     ).assign(dataset="cub", method="lam")
-    assert [row[2:] for row in views.settings(results).rows] == [
+    assert [row[2:] for row in views.settings(section).rows] == [
         ["lr", "0.1 (×2), 1 (×1)", "0.1, 1, 10", "2 low, 0 high, of 3", "6"],
         ["temperature", "0.5 to 1.5", "fitted", "", ""],
     ]
-
-
-def test_a_leaderboard_is_sorted_and_shows_ties_and_budgets(report):
-    boards = list(views.leaderboards(report))
-    assert len(boards) == 6
-    for data, board in boards:
-        table = pd.DataFrame(board.rows, columns=board.header).set_index("Method")
-        costs = report.results("leaderboard").rows("mean_cost", dataset=data.name)["mean"]
-        assert [cell.split()[0] for cell in table["Mean cost"]] == [
-            f"{c:.3f}" for c in sorted(costs)
-        ]
-        assert list(table["Rank"].str.endswith("=")) == list(table["Rank"].duplicated(keep=False))
-        assert list(table["Mean cost"].str.endswith("★")) == list(table["Rank"].isin(["1", "1="]))
-        assert int(table["Candidates"]["Tuned LAM"]) > int(table["Candidates"]["LAM"])
