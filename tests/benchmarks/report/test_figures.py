@@ -98,10 +98,9 @@ def test_an_awkward_run_is_drawn(figure_of, copy, name):
     odd = r"_<b> $\x{$ {a}"
 
     def thin(table):
+        largest = table.groupby(["experiment", "dataset"])["alpha"].transform("max")
         table = table[
-            table["alpha"].isna()
-            | (table["alpha"] == table["alpha"].groupby(table["experiment"]).transform("max"))
-            | (table.dataset == "tnbc")
+            table["alpha"].isna() | (table["alpha"] == largest) | (table.dataset == "tnbc")
         ]
         undefined = (table["layer"] == 0) & (table["method"] == "lam")
         return table.assign(mean=table["mean"].mask(undefined), low=np.nan, high=np.nan)

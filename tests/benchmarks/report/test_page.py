@@ -52,7 +52,7 @@ def test_the_first_screen_has_each_verdict_with_its_data_and_profile(page, drawn
         assert row.locator("a").first.get_attribute("href") == f"#{claim['experiment']}"
         assert row.locator(".verdict").inner_text().endswith(claim["verdict"])
         assert row.locator(".grade").all_inner_texts() == [each["grade"] for each in claim["data"]]
-        assert row.locator("td").last.inner_text() == "smoke"
+        assert row.locator("td").last.inner_text() == "smoke (changed)"
     row = page.locator("#verdicts tr", has_text="more errors")
     assert "CUB-200, not iNaturalist; frozen small CNN" in row.inner_text()
     assert page.locator(".notes q").first.inner_text() == "Few <b> $x$."
