@@ -39,7 +39,7 @@ class _Manifest(BaseModel):
     """
 
     files: _Names = []
-    staging: str | None = Field(None, pattern=rf"^{_STAGING}\w+$")
+    staging: str | None = Field(default=None, pattern=rf"^{_STAGING}\w+$")
     incoming: _Names = []
     earlier: int | None = None
 

@@ -39,7 +39,8 @@ def _ranking(section: Section, data: Data, brief: bool) -> TextTable:
         rows = section.rows(metric, dataset=data.name, **keys)
         return dict(zip(rows["method"], rows.itertuples(), strict=True))
 
-    def column(metric: str, spec: str = ".4f" if brief else ".3f", **keys: Any) -> dict[str, str]:
+    def column(metric: str, **keys: Any) -> dict[str, str]:
+        spec = ".4f" if brief else ".3f"
         cells = {name: estimate(row, spec) for name, row in by_method(metric, **keys).items()}
         for name, rank in by_method(f"{metric}_rank", **keys).items():
             if rank.mean == 1 and not brief:
@@ -52,7 +53,9 @@ def _ranking(section: Section, data: Data, brief: bool) -> TextTable:
         **{f"Cost, α={alpha:g}": column("cost", alpha=alpha) for alpha in alphas},
         "Mean accuracy": column("mean_accuracy"),
         "Worst-class risk": column("mean_worst_class_risk"),
-        "Training (s)": column("seconds_training", ".2f"),
+        "Training (s)": {
+            name: f"{row.mean:.2f}" for name, row in by_method("seconds_training").items()
+        },
     }
     if not brief:
         tried = where(section.settings, dataset=data.name).groupby("method")["candidates"].max()
