@@ -8,22 +8,22 @@ from torch import Tensor
 from benchmarks.checks.toys import ALPHAS, Toy
 from benchmarks.errors import InputError
 from lam.methods.method import Method
-from lam.training.in_memory import Fitting, Stack, Stage
-from lam.training.loop import Schedule
+from lam.training.in_memory import Fitting, Stack
 from lam.training.network import infer
+from lam.training.schedule import Stage
 
-_WARM_UP = Stage(Schedule(epochs=20, batch=128), [0.1])
-_TUNE = Stage(Schedule(epochs=1, batch=16, max_steps=3), [0.01])
+_STAGES = {
+    "warm_up": Stage(epochs=20, batch=128, rates=(0.1,)),
+    "tune": Stage(epochs=1, batch=16, max_steps=3, rates=(0.01,)),
+}
 
 
 def check_rule(method: type[Method], task: Toy) -> None:
-    alphas = [ALPHAS[0], *method.alpha_grid]
     training, validation = deepcopy((task.training, task.validation))
-    fitting = Fitting(
-        task.taxonomy, training, validation, [8], _WARM_UP, _WARM_UP, _TUNE, seed=0, grid_points=3
-    )
-    stacks = fitting.stacks(method.objective, alphas)
+    fitting = Fitting(task.taxonomy, training, validation, [8], _STAGES, seed=0, grid_points=3)
     with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(0)
+        stacks = fitting.stacks(method, ALPHAS[0])
         rule, scores, nodes = _apply(method, task, stacks)
         if not torch.equal(nodes, _apply(method, task, stacks)[2]):
             raise InputError(
@@ -49,7 +49,7 @@ def _apply(
     rule = method(taxonomy, ALPHAS[0] if method.uses_alpha or method.objective.uses_alpha else None)
     picks = rule.select(candidates, leaves)
     scores = [
-        infer(stack.network, task.test.inputs, "cpu")[pick]
+        infer(stack.network(pick), task.test.inputs, "cpu")[0]
         for stack, pick in zip(stacks, picks, strict=True)
     ]
     given = deepcopy(scores)

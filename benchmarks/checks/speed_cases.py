@@ -17,8 +17,9 @@ from lam.game.solution import solve_game
 from lam.methods.layerwise import Abstention
 from lam.methods.objective import CrossEntropy, Objective, expand
 from lam.taxonomy import Taxonomy
-from lam.training.loop import Schedule, class_shares, train
+from lam.training.loop import class_shares, train
 from lam.training.network import Network
+from lam.training.schedule import Schedule
 from lam.training.stepper import Stepper
 
 Pair = tuple[Callable[[], object], Callable[[], object]]

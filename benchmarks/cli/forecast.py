@@ -15,8 +15,9 @@ from benchmarks.units.trial import Trial
 from benchmarks.units.unit import Unit
 from lam.methods.method import Candidates
 from lam.methods.objective import CrossEntropy, Objective
-from lam.training.loop import Schedule, train
+from lam.training.loop import train
 from lam.training.network import Network, infer
+from lam.training.schedule import Schedule
 
 # The rows of each split, for data that is not on disk. For `aves` they are those of all 1,258
 # species, since only the download tells how many of the photos show the paper's 155.

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError,
 from benchmarks.config.registry import built_in
 from benchmarks.errors import InputError, unknown
 from benchmarks.models.trunks import is_pretrained
-from lam.training.loop import Schedule
+from lam.training.schedule import Schedule
 
 PROFILES = ("smoke", "standard", "paper")
 

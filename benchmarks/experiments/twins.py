@@ -11,8 +11,9 @@ from benchmarks.units.trial import Trial
 from benchmarks.units.unit import Unit
 from lam.game.solution import decide
 from lam.methods.layerwise import LAM
-from lam.training.loop import Schedule, class_shares, train
+from lam.training.loop import class_shares, train
 from lam.training.network import Network, infer
+from lam.training.schedule import Schedule
 
 ALPHA = 0.3
 _SCHEDULE = Schedule(epochs=1, batch=32, optimizer="sgd", min_steps=50, max_steps=50)

@@ -14,8 +14,9 @@ from benchmarks.execution.cache import Artifact, Cache, Checkpoint
 from benchmarks.models.trunks import Trunk
 from benchmarks.units.unit import Unit
 from lam.methods.objective import CrossEntropy, Objective, Setting
-from lam.training.loop import Schedule, class_shares, train
+from lam.training.loop import class_shares, train
 from lam.training.network import Network, infer
+from lam.training.schedule import Schedule
 
 SPLITS = ("train", "validation", "test")
 

@@ -13,12 +13,13 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state, che
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
+from lam.costs import cost_of
 from lam.estimators.labels import read_labels
 from lam.methods.layerwise import LAM
 from lam.taxonomy import Path, Taxonomy
-from lam.training.in_memory import Fitting, Rows, Stage
-from lam.training.loop import Schedule
+from lam.training.in_memory import Fitting, Rows
 from lam.training.network import infer
+from lam.training.schedule import Stage
 from lam.training.threads import limit_threads
 
 # Fewer held-out rows cannot rank settings, and more would only cost memory.
@@ -91,23 +92,18 @@ class LAMClassifier(BaseEstimator):
             for rows in _split(labels.codes, self.validation_fraction, random)
         )
         epoch = len(training.leaves) // _BATCH
-        fitting = Fitting(
-            taxonomy,
-            training,
-            validation,
-            tuple(self.hidden),
-            warm_up=self._stage(np.clip(20 * epoch, 400, 4000), 0.01, 0.03, 0.1),
-            new_head=self._stage(np.clip(4 * epoch, 100, 800), 0.003),
-            tune=self._stage(np.clip(8 * epoch, 150, 1500), 0.0003, 0.002, 0.01),
-            seed=int(random.randint(2**31 - 1)),
-        )
+        stages = {
+            "warm_up": self._stage(np.clip(20 * epoch, 400, 4000), 0.01, 0.03, 0.1),
+            "new_head": self._stage(np.clip(4 * epoch, 100, 800), 0.003),
+            "tune": self._stage(np.clip(8 * epoch, 150, 1500), 0.0003, 0.002, 0.01),
+        }
+        seed = int(random.randint(2**31 - 1))
+        fitting = Fitting(taxonomy, training, validation, tuple(self.hidden), stages, seed)
         method = LAM(taxonomy, alpha)
         with limit_threads(self.n_threads):
-            stacks = fitting.stacks(method.objective, [alpha])
+            stacks = fitting.stacks(LAM, alpha)
             picks = method.select([stack.candidates for stack in stacks], validation.leaves)
-        self.networks_ = [
-            stack.network.keep([pick]) for stack, pick in zip(stacks, picks, strict=True)
-        ]
+        self.networks_ = [stack.network(pick) for stack, pick in zip(stacks, picks, strict=True)]
         self.method_, self.taxonomy_, self.settings_ = method, taxonomy, method.settings
         names = _node_names(taxonomy, labels.names)
         self.names_ = names[:, 0] if labels.is_flat else names
@@ -137,7 +133,7 @@ class LAMClassifier(BaseEstimator):
         check_consistent_length(nodes, labels.codes, sample_weight)
         layers = self.taxonomy_.layer.numpy()[nodes]
         wrong = _ancestors(self.taxonomy_, labels.paths)[layers, labels.codes] != nodes
-        return -float(np.average(self.method_.alpha * layers + wrong, weights=sample_weight))
+        return -float(np.average(cost_of(self.method_.alpha, layers, wrong), weights=sample_weight))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -157,7 +153,7 @@ class LAMClassifier(BaseEstimator):
 
     def _stage(self, steps: int, *rates: float) -> Stage:
         steps = max(1, round(self.effort * steps))
-        return Stage(Schedule(1, _BATCH, min_steps=steps, max_steps=steps), rates)
+        return Stage(1, _BATCH, min_steps=steps, max_steps=steps, rates=rates)
 
     def _standardise(self, X: np.ndarray) -> Tensor:
         # Not `transform`, which returns a data frame if scikit-learn is configured to.

@@ -1,63 +1,14 @@
 """The one training loop, for every objective and network (the paper's Algorithm 1)."""
 
-import math
-from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
 from lam.methods.objective import Objective
 from lam.training.network import Network
+from lam.training.schedule import Schedule
 from lam.training.stepper import Stepper
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """How long to train and how the learning rate moves. The rate itself is a model's setting.
-
-    Attributes:
-        halve_every: Halve the rate after every so many epochs. If None it follows a cosine to 0.
-        ramp: The share of all steps over which the rate first rises from 0.
-        min_steps, max_steps: Bounds on what `epochs` comes to, for very small and large data.
-    """
-
-    epochs: int
-    batch: int
-    optimizer: Literal["adamw", "sgd"] = "adamw"
-    weight_decay: float = 0.0
-    halve_every: int | None = None
-    ramp: float = 0.0
-    min_steps: int = 0
-    max_steps: int | None = None
-
-    def __post_init__(self) -> None:
-        for name in "epochs", "batch", "halve_every", "max_steps":
-            if (value := getattr(self, name)) is not None and value < 1:
-                raise ValueError(f"{name} must be at least 1, got {value}")
-
-    def steps_per_epoch(self, rows: int) -> int:
-        """Whole batches only: the rows left over differ from one epoch to the next."""
-        return max(1, rows // self.batch)
-
-    def steps(self, rows: int) -> int:
-        steps = max(self.epochs * self.steps_per_epoch(rows), self.min_steps)
-        return min(steps, self.max_steps or steps)
-
-    def rate(self, step: int, rows: int) -> float:
-        """The factor on the learning rate at a step."""
-        steps = self.steps(rows)
-        rising = min(1.0, (step + 1) / max(1.0, self.ramp * steps))
-        if self.halve_every:
-            return rising * 0.5 ** (step // self.steps_per_epoch(rows) // self.halve_every)
-        return rising * (1 + math.cos(math.pi * step / steps)) / 2
-
-    def capped(self, max_rows: int) -> "Schedule":
-        """The same schedule, in small batches, cut short so that it sees at most `max_rows`."""
-        batch = min(self.batch, 64, max_rows)
-        return replace(
-            self, batch=batch, max_steps=min(max_rows // batch, self.max_steps or max_rows)
-        )
 
 
 class Checkpoint(Protocol):
@@ -88,10 +39,8 @@ def train(
 
     All models see the same batches, in an order that depends on `seed` alone. `inputs` may stay
     on the CPU. When an objective asks for full batches and gets them, each model ends at the step
-    where it was lowest, since one with kinks never settles.
-
-    Raises:
-        FloatingPointError: If a loss or a weight is not finite.
+    where it was lowest, since one with kinks never settles. A model whose loss was ever not
+    finite ends with NaN weights, and leaves the others as they would be without it.
     """
     rows, device = len(target), network.weights[0].device
     stepper = Stepper(
@@ -111,7 +60,8 @@ def train(
             stepper.step(inputs.to(device), target, rate)
         else:
             if order is None or position == 0:
-                stepper.check()
+                if stepper.diverged().all():
+                    break
                 order = torch.randperm(rows, generator=torch.Generator().manual_seed(seed + epoch))
                 order, shuffled = order.to(inputs.device), target[order]
             span = slice(position * schedule.batch, (position + 1) * schedule.batch)
@@ -120,6 +70,5 @@ def train(
                 batch = batch.pin_memory().to(device, non_blocking=True)
             stepper.step(batch, shuffled[span], rate)
         if checkpoint and checkpoint.is_due():
-            stepper.check()
             checkpoint.save(stepper.state())
     stepper.finish()

@@ -1,5 +1,6 @@
 """A stack of small networks that share their input, so that a whole sweep trains as one."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Self
@@ -16,15 +17,22 @@ class Network(nn.Module):
     """
 
     def __init__(
-        self, widths: Sequence[int], models: int = 1, trunk: nn.Module | None = None
+        self,
+        widths: Sequence[int],
+        models: int = 1,
+        trunk: nn.Module | None = None,
+        generator: torch.Generator | None = None,
     ) -> None:
         super().__init__()
         self.trunk = trunk or nn.Identity()
-        layers = [nn.Linear(*pair) for pair in pairwise(widths)]
-        self.weights = nn.ParameterList(each.weight.data.repeat(models, 1, 1) for each in layers)
-        self.biases = nn.ParameterList(
-            each.bias.data[:, None].repeat(models, 1, 1) for each in layers
-        )
+        self.weights, self.biases = nn.ParameterList(), nn.ParameterList()
+        for inputs, outputs in pairwise(widths):
+            # As in nn.Linear, which takes no generator.
+            weight, bias = torch.empty(outputs, inputs), torch.empty(outputs, 1)
+            nn.init.kaiming_uniform_(weight, math.sqrt(5), generator=generator)
+            bias.uniform_(-1 / math.sqrt(inputs), 1 / math.sqrt(inputs), generator=generator)
+            self.weights.append(weight.repeat(models, 1, 1))
+            self.biases.append(bias.repeat(models, 1, 1))
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Scores (models, rows, outputs).

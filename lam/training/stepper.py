@@ -67,26 +67,17 @@ class Stepper:
         self.optimizer.step()
         self.steps_done += 1
 
-    def check(self) -> None:
-        """Raise if any loss so far was not finite."""
-        for setting, finite in zip(self.objective.settings, self.total.isfinite(), strict=True):
-            if not finite:
-                shown = {name: value for name, value in setting.items() if isinstance(value, float)}
-                raise FloatingPointError(
-                    f"the loss of {type(self.objective).__name__} became NaN or infinite within "
-                    f"{self.steps_done} steps, with {shown}"
-                )
+    def diverged(self) -> Tensor:
+        """For each model, whether any loss so far was not finite."""
+        return ~self.total.isfinite()
 
     @torch.no_grad()
     def finish(self) -> None:
-        """Leave the final weights in the network, once they are known to be finite."""
-        self.check()
+        """Leave the final weights in the network."""
         for best, whole in zip(self.best, self.parameters, strict=False):
             whole.copy_(best)
         self.network.zero_grad()
-        if not all(whole.isfinite().all() for whole in self.parameters):
-            name = type(self.objective).__name__
-            raise FloatingPointError(f"the gradient of {name} made a weight NaN or infinite")
+        self.network.biases[-1].masked_fill_(self.diverged()[:, None, None], torch.nan)
 
     def state(self) -> dict[str, Tensor]:
         """Everything that `restore` needs to go on as if there had been no break."""
@@ -121,4 +112,5 @@ class Stepper:
             **self.objective.state_dict(prefix="objective."),
             **{f"best.{index}": best for index, best in enumerate(self.best)},
             "lowest": self.lowest,
+            "total": self.total,
         }

@@ -6,8 +6,9 @@ from torch.testing import assert_close
 
 from baselines.lp_drl import LinearProgram
 from lam.methods.layerwise import Abstention
-from lam.training.loop import Schedule, class_shares, train
+from lam.training.loop import class_shares, train
 from lam.training.network import Network
+from lam.training.schedule import Schedule
 
 
 @pytest.mark.parametrize("alpha", [0.2, 0.7, (0.1, 0.85, 0.45, 0.3)], ids=str)

@@ -14,7 +14,7 @@ from benchmarks.config.registry import from_file
 from benchmarks.data import Source
 from benchmarks.execution.cache import Cache
 from benchmarks.units.sweeps import Sweep
-from lam.training.loop import Schedule
+from lam.training.schedule import Schedule
 
 PROBE = Path(__file__).with_name("probe.py")
 

@@ -10,8 +10,10 @@ from baselines.group_dro import WorstGroup
 from baselines.label_cvar import LabelCVaR
 from lam.methods.layerwise import Abstention
 from lam.methods.objective import CrossEntropy, Objective, cross_entropy, expand
-from lam.training.loop import Schedule, class_shares, train
+from lam.training.algorithm import converged
+from lam.training.loop import class_shares, train
 from lam.training.network import Network
+from lam.training.schedule import Schedule
 
 TARGET = torch.arange(40) % 3
 NOISE = torch.randn(40, 3, generator=torch.Generator().manual_seed(0))
@@ -91,17 +93,20 @@ class NaNGradient(Objective):
         return (scores - scores).sqrt().sum(2)
 
 
+@pytest.mark.parametrize("schedule", [Schedule(4, 12), Schedule(2, 40)])
+def test_a_model_that_diverges_leaves_the_others_as_they_were(schedule):
+    scores = trained(NaNLoss, [{"lr": 0.1}, {"lr": 0.5}], schedule)(INPUTS)
+    assert converged(scores, NaNLoss) == [0]
+    assert_close(scores[:1], trained(NaNLoss, [{"lr": 0.1}], schedule)(INPUTS))
+
+
 @pytest.mark.parametrize(
-    ("kind", "schedule", "message"),
-    [
-        (NaNLoss, Schedule(1000, 12), r"NaNLoss became NaN .* within 3 steps, with \{'lr': 0.5\}"),
-        (NaNLoss, Schedule(2, 40), "NaNLoss became NaN"),
-        (NaNGradient, Schedule(1, 40), "gradient of NaNGradient made a weight NaN"),
-    ],
+    ("kind", "schedule"), [(NaNLoss, Schedule(10**9, 12)), (NaNGradient, Schedule(1, 40))]
 )
-def test_a_nan_stops_training_with_a_message(kind, schedule, message):
-    with pytest.raises(FloatingPointError, match=message):
-        trained(kind, [{"lr": 0.1}, {"lr": 0.5}], schedule)
+def test_when_all_diverge_training_stops_and_none_can_be_chosen(kind, schedule):
+    scores = trained(kind, [{"lr": 0.3}, {"lr": 0.5}], schedule)(INPUTS)
+    with pytest.raises(FloatingPointError, match=f"{kind.__name__} became NaN .* every setting"):
+        converged(scores, kind)
 
 
 class EveryStep:

@@ -1,0 +1,153 @@
+"""The training half of the paper's Algorithm 2: what is trained, from what, and how it starts.
+
+The estimators follow it in memory, and the harness as cached units.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from lam.methods.method import Method
+from lam.methods.objective import CrossEntropy, Grid, Objective, Setting, expand
+from lam.taxonomy import Taxonomy
+from lam.training.loop import Checkpoint, class_shares, train
+from lam.training.network import Network
+from lam.training.schedule import Schedule, Stage
+
+_FALLBACKS = {"new_head": "warm_up", "full_batch": "tune"}
+
+
+@dataclass(frozen=True)
+class Training:
+    """One objective on one layer and α, with a model for each setting.
+
+    Attributes:
+        stage: `warm_up` is cross-entropy from new weights, and `pretrain` the same for a trunk
+            that is then frozen. `new_head` is cross-entropy on an upper layer, from the leaf model
+            with a new last layer. `tune` or `full_batch` is the objective itself.
+        start: The training whose best model this one starts from.
+    """
+
+    objective: type[Objective]
+    layer: int
+    stage: str
+    alpha: Any = None
+    start: "Training | None" = None
+
+    def stage_among(self, stages: Mapping[str, Stage]) -> str:
+        """`new_head` and `full_batch` need be given only if they differ."""
+        return self.stage if self.stage in stages else _FALLBACKS[self.stage]
+
+    def settings(self, stage: Stage, changes: Grid, points: int | None) -> list[Setting]:
+        """The stage's rates crossed with the objective's grid, less α. See `expand`."""
+        grid = {} if self.stage in ("pretrain", "new_head") else {**self.objective.grid, **changes}
+        return expand({"lr": stage.rates, **grid}, points)
+
+    def schedule(self, stage: Stage, max_steps: int | None = None) -> Schedule:
+        schedule, max_rows = stage.schedule(max_steps), self.objective.max_rows
+        return schedule.capped(max_rows) if max_rows else schedule
+
+
+def trainings(
+    method: type[Method], alpha: Any, depth: int, is_linear: bool
+) -> list[list[Training]]:
+    """For each layer that a method trains, from the leaves up, the trainings that it chooses from.
+
+    `is_linear` says that nothing below the last layer is trained, so that layers share nothing.
+    """
+    objective = method.objective
+    alphas = dict.fromkeys([alpha, *method.alpha_grid]) if objective.uses_alpha else [None]
+
+    def training(layer: int, alpha: Any) -> Training:
+        start = Training(CrossEntropy, layer, "warm_up")
+        if objective is CrossEntropy:
+            return start
+        if layer and not is_linear:
+            start = Training(CrossEntropy, layer, "new_head", start=training(0, alpha))
+        stage = "full_batch" if objective.full_batch else "tune"
+        return Training(objective, layer, stage, alpha, start)
+
+    layers = range(depth if objective.layerwise else 1)
+    return [[training(layer, each) for each in alphas] for layer in layers]
+
+
+class Start(NamedTuple):
+    """The model at `place` in a trained stack, its layer, and its validation scores."""
+
+    network: Network
+    place: int
+    layer: int
+    scores: Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """An objective on one layer's labels, given the training and validation rows' true leaves."""
+
+    objective: type[Objective]
+    taxonomy: Taxonomy
+    layer: int
+    training_leaves: Tensor
+    validation_leaves: Tensor
+
+    def new_network(
+        self,
+        widths: Sequence[int],
+        models: int,
+        trunk: nn.Module | None = None,
+        generator: torch.Generator | None = None,
+    ) -> Network:
+        """`widths` are those below the output."""
+        outputs = self.taxonomy.sizes[self.layer] + self.objective.extra_outputs
+        return Network([*widths, outputs], models, trunk, generator)
+
+    def train(
+        self,
+        network: Network,
+        settings: Sequence[Setting],
+        inputs: Tensor,
+        schedule: Schedule,
+        seed: int,
+        start: Start | None,
+        checkpoint: Checkpoint | None = None,
+        device: torch.device | str = "cpu",
+    ) -> None:
+        """Train a new network. A start from another layer leaves the last layer new."""
+        objective = self._new_objective(settings)
+        if start:
+            same_layer, held_out = start.layer == self.layer, self._labels(self.validation_leaves)
+            head = objective.head_start(start.scores, held_out) if same_layer else ()
+            network.start_from(start.network, start.place, *head)
+        target = self._labels(self.training_leaves)
+        train(network.to(device), objective, inputs, target, schedule, seed, checkpoint)
+
+    def best(self, settings: Sequence[Setting], scores: Tensor) -> int:
+        """The model that the objective's criterion prefers, by validation scores."""
+        objective, held_out = self._new_objective(settings), self._labels(self.validation_leaves)
+
+        def criterion(model: int) -> float:
+            value = objective.criterion(scores[model], held_out, settings[model])
+            return math.inf if math.isnan(value) else value
+
+        return min(converged(scores, self.objective), key=criterion)
+
+    def _new_objective(self, settings: Sequence[Setting]) -> Objective:
+        classes = self.taxonomy.sizes[self.layer]
+        return self.objective(settings, class_shares(self._labels(self.training_leaves), classes))
+
+    def _labels(self, leaves: Tensor) -> Tensor:
+        return self.taxonomy.labels_at(self.layer, leaves)
+
+
+def converged(scores: Tensor, objective: type[Objective]) -> list[int]:
+    """The models whose scores (models, rows, outputs) are finite. The others lose every choice."""
+    models = scores.sum((1, 2)).isfinite().nonzero()[:, 0].tolist()
+    if not models:
+        raise FloatingPointError(
+            f"the loss of {objective.__name__} became NaN or infinite with every setting"
+        )
+    return models
