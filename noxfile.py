@@ -13,22 +13,34 @@ ENVIRONMENT = Path(".nox", "shared").resolve()
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
 
-def run(session: nox.Session, program: str, *arguments: str, dev: bool = False) -> None:
+def run(session: nox.Session, program: str, *arguments: str, extra: str = "") -> None:
     """Run a program from the shared environment. It is installed when pyproject.toml changes."""
-    stamp = ENVIRONMENT / ("installed-dev.toml" if dev else "installed.toml")
+    stamp = ENVIRONMENT / f"installed{extra}.toml"
     wanted = Path("pyproject.toml").read_bytes()
     if not stamp.exists() or stamp.read_bytes() != wanted:
         session.run(sys.executable, "-m", "venv", ENVIRONMENT)
-        session.run(PROGRAMS / "python", "-m", "pip", "install", "-e", ".[dev]" if dev else ".")
-        for path in stamp, ENVIRONMENT / "installed.toml":
-            path.write_bytes(wanted)
-    session.run(PROGRAMS / program, *arguments)
+        session.run(
+            PROGRAMS / "python", "-m", "pip", "install", "-e", f".[{extra}]" if extra else "."
+        )
+        for each in stamp, ENVIRONMENT / "installed.toml":
+            each.write_bytes(wanted)
+    path = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"  # Jupyter finds its own parts there.
+    session.run(PROGRAMS / program, *arguments, env={"PATH": path})
 
 
 @nox.session
 def reproduce(session: nox.Session) -> None:
     """Draw every figure and judge every claim. Arguments after -- go to `lam reproduce`."""
     run(session, "lam", "reproduce", *session.posargs)
+
+
+@nox.session
+def lab(session: nox.Session) -> None:
+    """Open a report's notebooks in JupyterLab: those in reports/, or in the folder after --."""
+    report, *arguments = session.posargs or ["reports"]
+    if not Path(report, "notebooks").is_dir():
+        session.error(f"{report} has no notebooks; run `nox -s reproduce` first")
+    run(session, "jupyter", "lab", str(Path(report, "notebooks")), *arguments, extra="lab")
 
 
 @nox.session
@@ -41,13 +53,13 @@ def reference(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests. Those on real data need LAM_DATA_DIR."""
-    run(session, "pytest", *session.posargs, dev=True)
+    run(session, "pytest", *session.posargs, extra="dev")
 
 
 @nox.session
 def slurm(session: nox.Session) -> None:
     """Run the test that starts a one-node Slurm. It needs Slurm and munge."""
-    run(session, "pytest", "-m", "slurm", *session.posargs, dev=True)
+    run(session, "pytest", "-m", "slurm", *session.posargs, extra="dev")
 
 
 @nox.session
@@ -65,12 +77,12 @@ def wheel(session: nox.Session) -> None:
 @nox.session
 def lint(session: nox.Session) -> None:
     """Check style, and that imports go one way."""
-    run(session, "ruff", "check", dev=True)
-    run(session, "ruff", "format", "--check", dev=True)
-    run(session, "lint-imports", dev=True)
+    run(session, "ruff", "check", extra="dev")
+    run(session, "ruff", "format", "--check", extra="dev")
+    run(session, "lint-imports", extra="dev")
 
 
 @nox.session
 def types(session: nox.Session) -> None:
     """Check the source's types."""
-    run(session, "mypy", *session.posargs, dev=True)
+    run(session, "mypy", *session.posargs, extra="dev")

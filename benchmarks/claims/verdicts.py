@@ -25,7 +25,11 @@ class Exact:
         return SUPPORTED if self.holds else CONTRADICTED
 
     def summary(self, parts: int = 1) -> dict[str, Any]:
-        return {"name": self.name, "verdict": self.verdict(), "estimate": float(self.value)}
+        return {
+            "name": self.name,
+            "verdict": self.verdict(),
+            "estimate": float(self.value) if np.isfinite(self.value) else None,
+        }
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import typer
 from platformdirs import user_cache_path
 from typer import Argument, Option
 
-from benchmarks.config.options import DataOptions, Options, SlurmOptions
+from benchmarks.config.options import Options, SlurmOptions
 from benchmarks.errors import InputError, explain
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ app.add_typer(data_app, name="data")
 
 _DATA, _CACHE = (user_cache_path("lam-bench") / name for name in ("data", "cache"))
 _REPORTS = Path("reports")
+_INTERRUPTED = 130  # The exit status that typer turns Ctrl-C into.
 
 DataDir = Annotated[Path, Option(envvar="LAM_DATA_DIR", help="Holds a folder per data set.")]
 CacheDir = Annotated[Path, Option(envvar="LAM_CACHE_DIR", help="Holds finished work.")]
@@ -65,23 +66,12 @@ def reproduce(
     cluster = SlurmOptions(partition, time, gpus)
     if cluster != SlurmOptions() and not slurm:
         raise InputError("--partition, --time and --gpus need --slurm")
-    options = Options(
-        DataOptions(data_dir.resolve(), cache_dir.resolve(), not no_download, birds),
-        out,
-        profile,
-        (*(changes or []), *([f"seeds={seeds}"] if seeds else [])),
-        device,
-        jobs,
-        cluster if slurm else None,
-    )
-    if dry_run:
-        from benchmarks.cli.dry_run import dry_run as list_work
-
-        list_work(only or [], options)
-        return
+    folders, changed = (data_dir.resolve(), cache_dir.resolve(), out), _changes(changes, seeds)
+    how = device, jobs, not no_download, birds, cluster if slurm else None
+    options = Options(*folders, profile, changed, *how)
     from benchmarks.cli import commands
 
-    raise typer.Exit(not commands.reproduce(only or [], options))
+    raise typer.Exit(not commands.reproduce(only or [], options, dry_run))
 
 
 @app.command()
@@ -110,21 +100,31 @@ def run(
     for each in alpha or []:
         if not 0 < each < 1:
             raise InputError(f"--alpha must lie strictly between 0 and 1, got {each:g}")
+    from benchmarks.cli import commands
     from benchmarks.data import OwnTable
 
-    own = OwnTable(table.resolve(), tuple(labels.split(",")), group) if table and labels else None
-    alphas = f"alphas.leaderboard={sorted(set(alpha or [0.1]))}"
-    options = Options(
-        DataOptions(data_dir.resolve(), cache_dir.resolve(), not no_download, table=own),
-        out,
-        profile,
-        (alphas, *(changes or []), *([f"seeds={seeds}"] if seeds else [])),
-        device,
-        jobs,
-    )
-    from benchmarks.cli import commands
+    own = [OwnTable(table.resolve(), tuple(labels.split(",")), group)] if table and labels else []
+    changed = f"alphas.leaderboard={sorted(set(alpha or [0.1]))}", *_changes(changes, seeds)
+    folders = data_dir.resolve(), cache_dir.resolve(), out
+    options = Options(*folders, profile, changed, device, jobs, not no_download)
+    raise typer.Exit(not commands.rank(method or [], dataset or [], own, options))
 
-    raise typer.Exit(not commands.rank(method or [], dataset or [], options))
+
+def _changes(changes: list[str] | None, seeds: int | None) -> tuple[str, ...]:
+    return (*(changes or []), *([f"seeds={seeds}"] if seeds else []))
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A report of any release.")],
+    out: Annotated[Path | None, Option(help="Where to draw it, if not in DIR.")] = None,
+) -> None:
+    """Draw the figures and the page again from a report's tables."""
+    from benchmarks.cli.console import announce
+    from benchmarks.report.render import redraw
+
+    written, errors, earlier = redraw(folder, out)
+    raise typer.Exit(not announce(written / "index.html", earlier, errors))
 
 
 @app.command()
@@ -181,6 +181,11 @@ def main() -> None:
     """Any error becomes one line, unless LAM_DEBUG is set."""
     try:
         app()
+    except (KeyboardInterrupt, SystemExit) as stop:
+        if getattr(stop, "code", _INTERRUPTED) != _INTERRUPTED:
+            raise
+        print("Interrupted. The same command goes on from here.", file=sys.stderr)
+        sys.exit(_INTERRUPTED)
     except Exception as error:
         if os.environ.get("LAM_DEBUG"):
             raise

@@ -1,22 +1,7 @@
-"""What the command line was asked for. It imports nothing heavy, so that `--help` is quick."""
+"""What the command line was asked for. `cli.setup` resolves it, and nothing below sees it."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from benchmarks.data import OwnTable
-
-
-@dataclass(frozen=True)
-class DataOptions:
-    """`birds` is `aves`, `cub`, or None for iNaturalist if it is on disk and otherwise CUB."""
-
-    data_dir: Path
-    cache_dir: Path
-    download: bool = True
-    birds: str | None = None
-    table: "OwnTable | None" = None
 
 
 @dataclass(frozen=True)
@@ -30,12 +15,20 @@ class SlurmOptions:
 
 @dataclass(frozen=True)
 class Options:
-    """`changes` are to the profile, each as `dotted.key=value`."""
+    """The options that `lam reproduce` and `lam run` share.
 
-    data: DataOptions
+    Attributes:
+        changes: To the profile, each as `dotted.key=value`.
+        birds: `aves`, `cub`, or None for iNaturalist if it is on disk and otherwise CUB.
+    """
+
+    data_dir: Path
+    cache_dir: Path
     out: Path = Path("reports")
     profile: str = "standard"
     changes: tuple[str, ...] = ()
     device: str = "auto"
     jobs: int | None = None
+    download: bool = True
+    birds: str | None = None
     slurm: SlurmOptions | None = None

@@ -122,8 +122,8 @@ class Code:
         return self.name, fingerprint(self.plugin, _plugin(self.plugin).folders)
 
     @property
-    def reads(self) -> Reads | None:
-        return _plugin(self.plugin).reads if self.plugin else None
+    def reads(self) -> Reads:
+        return _plugin(self.plugin).reads
 
 
 class _Uncached(SourceFileLoader):

@@ -3,7 +3,6 @@
 import json
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError,
 
 from benchmarks.config.registry import built_in
 from benchmarks.errors import InputError, unknown
-from benchmarks.models.trunks import is_pretrained
-from lam.training.schedule import Schedule
+from lam.methods.method import Method
+from lam.training.schedule import Stage
 
 PROFILES = ("smoke", "standard", "paper")
 
@@ -22,19 +21,6 @@ Shares = Annotated[tuple[Share, ...], Field(min_length=1)]
 
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Stage(Schedule):
-    """A schedule, and the learning rates that every method may try on it."""
-
-    rates: Annotated[tuple[Annotated[float, Field(gt=0)], ...], Field(min_length=1)]
-
-    def schedule(self, max_steps: int | None) -> Schedule:
-        schedule = Schedule(**{each.name: getattr(self, each.name) for each in fields(Schedule)})
-        return replace(
-            schedule, max_steps=min(filter(None, [max_steps, self.max_steps]), default=None)
-        )
 
 
 class Recipe(_Strict):
@@ -65,19 +51,13 @@ class Recipe(_Strict):
     sweeps: tuple[Shares, ...] = ()
     grids: dict[str, dict[str, Annotated[tuple[float, ...], Field(min_length=1)]]] = {}
 
-    @model_validator(mode="after")
-    def _names_real_grids(self) -> Self:
-        known = {each.objective.__name__: each.objective.grid for each in built_in().values()}
-        for objective, grid in self.grids.items():
-            if objective not in known:
-                raise unknown("objective", objective, known)
-            for name in grid.keys() - {*known[objective], "shrink", "weight_decay"}:
-                raise unknown(f"setting of {objective}", name, known[objective])
-        return self
+    @property
+    def stages(self) -> dict[str, Stage]:
+        return {name: each for name, each in self if isinstance(each, Stage)}
 
     @model_validator(mode="after")
     def _never_freezes_random_weights(self) -> Self:
-        if self.frozen and not self.pretrain and not is_pretrained(self.trunk):
+        if self.frozen and not self.pretrain and self.trunk in ("", "cnn", "vgg16"):
             raise ValueError("a frozen trunk must be a timm model or have a `pretrain` stage")
         return self
 
@@ -120,8 +100,13 @@ class Profile(_Strict):
     recipes: dict[str, Recipe]
 
 
-def load_profile(name: str, changes: Sequence[str] = ()) -> Profile:
-    """A named profile, with changes of the form `dotted.key=value`, the value as in TOML."""
+def load_profile(
+    name: str, changes: Sequence[str] = (), methods: Sequence[type[Method]] = ()
+) -> Profile:
+    """A named profile, with changes of the form `dotted.key=value`, the value as in TOML.
+
+    Its grids may be those of the built-in methods' objectives, or of `methods`'.
+    """
     if name not in PROFILES:
         raise unknown("profile", name, PROFILES)
     settings = _read(name) | {"name": name}
@@ -131,13 +116,27 @@ def load_profile(name: str, changes: Sequence[str] = ()) -> Profile:
     if strange := set(settings["recipes"]) - tasks:
         raise unknown("recipe", strange.pop(), sorted(tasks))
     try:
-        return Profile.model_validate(settings)
+        profile = Profile.model_validate(settings)
     except ValidationError as error:
         first = error.errors()[0]
         cause = "there is no such setting" if first["type"] in _STRANGE else first["msg"]
         if isinstance(first["input"], str | int | float):
             cause += f" (got {first['input']!r})"
         raise InputError(f"setting {'.'.join(map(str, first['loc']))}: {cause}") from None
+    for recipe in profile.recipes.values():
+        _check_grids(recipe, [*built_in().values(), *methods])
+    return profile
+
+
+def _check_grids(recipe: Recipe, methods: Sequence[type[Method]]) -> None:
+    known: dict[str, list[str]] = {}
+    for method in methods:
+        known.setdefault(method.objective.__name__, []).extend(method.objective.grid)
+    for objective, grid in recipe.grids.items():
+        if objective not in known:
+            raise unknown("objective", objective, known)
+        for name in grid.keys() - {*known[objective], "shrink", "weight_decay"}:
+            raise unknown(f"setting of {objective}", name, dict.fromkeys(known[objective]))
 
 
 _STRANGE = ("extra_forbidden", "unexpected_keyword_argument")

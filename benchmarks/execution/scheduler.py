@@ -1,12 +1,10 @@
 """Brings units into the cache: parents first, each once, and a failure stops only its heirs."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from heapq import heappop, heappush
-from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -14,7 +12,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from benchmarks.errors import UnitError, explain
 from benchmarks.execution.cache import Cache
 from benchmarks.execution.pool import Executor
-from benchmarks.units.unit import Unit, ancestry
+from benchmarks.units.unit import Notes, Unit, ancestry
 
 
 class Scheduler:
@@ -22,12 +20,14 @@ class Scheduler:
         self.cache, self.executor, self.checkpoint_every = cache, executor, checkpoint_every
         self.computed: list[Unit] = []
         self.failures: dict[Unit, UnitError] = {}
-        self._notes: dict[Unit, dict[str, Any]] = {}
+        self._notes: dict[Unit, Notes] = {}
+        self._settled: set[Unit] = set()  # Attempted, with all their ancestors.
 
-    def notes(self, unit: Unit) -> dict[str, Any] | None:
-        """A unit's notes, if it is whole in the cache."""
-        if unit not in self._notes and (result := self.cache.read(unit.key)):
-            self._notes[unit] = result.notes
+    def notes(self, unit: Unit) -> Notes | None:
+        """A unit's notes, if it is in the cache, whole and current."""
+        notes = None if unit in self._notes else self.cache.notes(unit.key)
+        if notes and (unit in self._settled or unit.is_current(notes)):
+            self._notes[unit] = notes
         return self._notes.get(unit)
 
     def seconds(self, unit: Unit) -> float:
@@ -38,10 +38,6 @@ class Scheduler:
         """What the units looked at so far were computed on."""
         return sorted({notes["device"] for notes in self._notes.values()})
 
-    def missing(self, units: Iterable[Unit]) -> list[Unit]:
-        """What must be computed to have these units, parents first."""
-        return ancestry(units, skip=self.notes)
-
     def require(self, units: list[Unit]) -> None:
         """Like `attempt`, but raise the first failure."""
         self.attempt(units)
@@ -51,7 +47,9 @@ class Scheduler:
 
     def attempt(self, units: Iterable[Unit]) -> None:
         """Compute all that is missing. Failures are kept, and not tried again."""
-        todo = [unit for unit in self.missing(units) if unit not in self.failures]
+        needed = ancestry(units, skip=self._settled.__contains__)
+        todo = [unit for unit in needed if not self.notes(unit)]
+        self._settled.update(needed)
         if not todo:
             return
         place = {unit: index for index, unit in enumerate(todo)}
@@ -93,15 +91,9 @@ class Scheduler:
             self.failures[unit] = UnitError(f"{unit}: {cause}")
 
 
-@contextmanager
-def _progress() -> Iterator[Progress]:
+def _progress() -> Progress:
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     label = TextColumn("{task.description}", markup=False)
     console = Console(stderr=True)
     hidden = not console.is_terminal
-    try:
-        with Progress(*columns, label, console=console, transient=True, disable=hidden) as progress:
-            yield progress
-    except KeyboardInterrupt:
-        console.print("Interrupted. The same command goes on from here.")
-        raise
+    return Progress(*columns, label, console=console, transient=True, disable=hidden)

@@ -1,5 +1,9 @@
-"""One experiment for each figure of the report, in the report's order."""
+"""The work behind each figure. A new figure is an `Experiment` in the list below,
+and a notebook of the same name in `report/notebooks`."""
 
+from collections.abc import Sequence
+
+from benchmarks.errors import unknown
 from benchmarks.experiments import comparisons, lemmas, weighting
 from benchmarks.experiments.experiment import Experiment
 from benchmarks.experiments.leaderboard import Leaderboard
@@ -24,3 +28,11 @@ EXPERIMENTS: dict[str, Experiment] = {
         Leaderboard(),
     )
 }
+
+
+def select(only: Sequence[str]) -> list[Experiment]:
+    """The experiments with these ids, or all, in the report's order."""
+    for name in only:
+        if name not in EXPERIMENTS:
+            raise unknown("figure", name, EXPERIMENTS)
+    return [each for name, each in EXPERIMENTS.items() if not only or name in only]

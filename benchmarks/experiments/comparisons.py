@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from baselines.darts import AbstainDARTS, RewardDARTS
 from baselines.deep_gambler import DeepGambler, TunedDeepGambler
 from benchmarks.data.sets.tnbc import TNBC_TABLE1
-from benchmarks.experiments.bench import Bench, Entry
 from benchmarks.experiments.experiment import Experiment
+from benchmarks.experiments.run import Entry, Run
 from benchmarks.experiments.variants import UncalibratedAbstainDARTS, UncalibratedRewardDARTS
 from benchmarks.scoring.metrics import RATES
 from benchmarks.scoring.records import Findings
@@ -23,12 +23,12 @@ class Flow(Experiment):
     tasks = ("birds",)
     metrics = ("rows_right", "rows_wrong", "rows_abstained")
 
-    def entries(self, bench: Bench) -> Iterator[Entry]:
-        yield Entry("birds", LAM, bench.profile.alphas.fig5_birds[0])
+    def entries(self, run: Run) -> Iterator[Entry]:
+        yield Entry("birds", LAM, run.profile.alphas.fig5_birds[0])
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
-        super().measure(bench, findings)
-        data, recipe = bench.data("birds"), bench.tasks["birds"].recipe
+    def measure(self, run: Run, findings: Findings) -> None:
+        super().measure(run, findings)
+        data, recipe = run.data("birds"), run.tasks["birds"].recipe
         findings.details = {
             "sizes": data.taxonomy.sizes,
             "training_rows": len(data.train),
@@ -46,8 +46,8 @@ class CellCounts(Experiment):
     )
     tasks = ("tnbc",)
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
-        data = bench.data("tnbc")
+    def measure(self, run: Run, findings: Findings) -> None:
+        data = run.data("tnbc")
         for split in "train", "validation", "test":
             counts = getattr(data, split).labels.bincount(minlength=data.taxonomy.n_leaves)
             for leaf, count in zip(TNBC_TABLE1, counts.tolist(), strict=True):
@@ -62,8 +62,8 @@ class LeafRates(Experiment):
     tasks = ("birds",)
     metrics = RATES
 
-    def entries(self, bench: Bench) -> Iterator[Entry]:
-        for alpha in bench.profile.alphas.fig4:
+    def entries(self, run: Run) -> Iterator[Entry]:
+        for alpha in run.profile.alphas.fig4:
             yield Entry("birds", LAM, alpha, leaves_only=True)
 
 
@@ -79,22 +79,22 @@ class AgainstDARTS(Experiment):
     tasks = ("birds", "tnbc")
     metrics = ("non_abstained_accuracy",)
 
-    def entries(self, bench: Bench) -> Iterator[Entry]:
+    def entries(self, run: Run) -> Iterator[Entry]:
         variants = RewardDARTS, AbstainDARTS, UncalibratedRewardDARTS, UncalibratedAbstainDARTS
-        alphas = bench.profile.alphas
+        alphas = run.profile.alphas
         for task, panel in ("birds", alphas.fig5_birds), ("tnbc", alphas.fig5_cells):
             for alpha in panel:
                 yield Entry(task, LAM, alpha)
                 yield from (Entry(task, method, alpha, matched=True) for method in variants)
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
-        super().measure(bench, findings)
-        for entry in self.entries(bench):
+    def measure(self, run: Run, findings: Findings) -> None:
+        super().measure(run, findings)
+        for entry in self.entries(run):
             if entry.matched:
-                rival = bench.outcome(Entry(entry.task, LAM, entry.alpha))
-                gap = abs(bench.outcome(entry).accuracy() - rival.accuracy())[:, :1]
+                rival = run.tally(Entry(entry.task, LAM, entry.alpha))
+                gap = abs(run.tally(entry).accuracy() - rival.accuracy())[:, :1]
                 keys = {"method": entry.name, "alpha": entry.alpha, "split": "test"}
-                findings.add("accuracy_gap", gap, bench.data(entry.task), **keys)
+                findings.add("accuracy_gap", gap, run.data(entry.task), **keys)
 
 
 class AgainstGambler(Experiment):
@@ -108,8 +108,8 @@ class AgainstGambler(Experiment):
     tasks = ("birds", "cifar10", "svhn")
     metrics = ("cumulative_accuracy",)
 
-    def entries(self, bench: Bench) -> Iterator[Entry]:
-        alphas = bench.profile.alphas
+    def entries(self, run: Run) -> Iterator[Entry]:
+        alphas = run.profile.alphas
         for task in self.tasks:
             for alpha in alphas.fig7_birds if task == "birds" else alphas.fig7_flat:
                 yield from (

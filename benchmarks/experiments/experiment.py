@@ -1,10 +1,13 @@
 """What every experiment declares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
-from benchmarks.experiments.bench import Bench, Entry
-from benchmarks.scoring.records import Findings
+from benchmarks.experiments.run import Entry, Run
+from benchmarks.scoring.records import HEADLINE, Findings
+from benchmarks.units.trial import Trial
 from benchmarks.units.unit import Unit
+from lam.methods.method import Method
 
 
 class Experiment:
@@ -13,6 +16,7 @@ class Experiment:
     Attributes:
         caption: What the figure shows. It states no result.
         metrics: Recorded for each entry, beside the headline ones.
+        methods: Any that it runs beyond the built-in ones.
     """
 
     id: str
@@ -20,14 +24,59 @@ class Experiment:
     caption: str
     tasks: tuple[str, ...] = ()
     metrics: tuple[str, ...] = ()
+    methods: Sequence[type[Method]] = ()
 
-    def entries(self, bench: Bench) -> Iterable[Entry]:
+    @property
+    def notebook(self) -> str:
+        """The notebook in `benchmarks/report/notebooks` that draws it."""
+        return self.id
+
+    def entries(self, run: Run) -> Iterable[Entry]:
         return ()
 
-    def units(self, bench: Bench) -> Iterable[Unit]:
+    def units(self, run: Run) -> Iterable[Unit]:
         """Any other units that are known before the run, so can share the pool with the rest."""
         return ()
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
-        for entry in self.entries(bench):
-            findings.add_entry(bench, entry, self.metrics)
+    def measure(self, run: Run, findings: Findings) -> None:
+        for entry in self.entries(run):
+            self.record(run, findings, entry)
+
+    def record(self, run: Run, findings: Findings, entry: Entry) -> None:
+        """An entry's headline metrics and `metrics`, on both splits, and its settings."""
+        data = run.data(entry.task)
+        keys = {"method": entry.name, "alpha": entry.alpha, "imbalance": entry.imbalance}
+        for split in "validation", "test":
+            tally = run.tally(entry, split)
+            findings.add_tally(tally, data, (*HEADLINE, *self.metrics), split=split, **keys)
+        for trial in run.trials(entry):
+            where = {"dataset": data.name, **keys, "seed": trial.seed}
+            findings.settings += [where | row for row in _choices(trial, run)]
+
+
+def _choices(trial: Trial, run: Run) -> Iterator[dict[str, Any]]:
+    """Each setting that a trial chose, the grid it came from, and what its rule fitted."""
+    notes = run.scheduler.notes(trial) or {}
+    for layer, (models, pick) in enumerate(zip(trial.candidates, notes["picks"], strict=True)):
+        for name, value in models[pick].setting.items():
+            grid = sorted({model.setting[name] for model in models})
+            if name == "alpha" and len(grid) == 1:
+                continue
+            ends = {grid[0]: "low", grid[-1]: "high"} if len(grid) > 1 else {}
+            yield {
+                "layer": layer,
+                "setting": name,
+                "value": value,
+                "edge": ends.get(value, ""),
+                "grid": " ".join(f"{each:g}" for each in grid),
+                "candidates": len(models),
+            }
+    for layer, (models, places) in enumerate(zip(trial.candidates, notes["diverged"], strict=True)):
+        if places:
+            yield {
+                "layer": layer,
+                "setting": "diverged",
+                "value": len(places),
+                "candidates": len(models),
+            }
+    yield from ({"setting": name, "value": value} for name, value in notes["rule"].items())

@@ -1,14 +1,17 @@
 """Every method on every data set, chosen on validation data only, and ranked."""
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from benchmarks.config.registry import built_in
-from benchmarks.experiments.bench import Bench, Entry
+from benchmarks.errors import UnitError, explain
 from benchmarks.experiments.experiment import Experiment
-from benchmarks.scoring.intervals import interval, level_for
+from benchmarks.experiments.run import Entry, Run
+from benchmarks.scoring.intervals import level_for
+from benchmarks.scoring.ranking import ranks
 from benchmarks.scoring.records import HEADLINE, Findings
 from benchmarks.units.trial import Trial
 from lam.methods.method import Method
@@ -35,24 +38,27 @@ class Leaderboard(Experiment):
     ) -> None:
         self.methods, self.tasks = methods or contenders(), tuple(tasks)
 
-    def entries(self, bench: Bench) -> Iterator[Entry]:
+    def entries(self, run: Run) -> Iterator[Entry]:
         for task in self.tasks:
             for method in self.methods:
-                yield from _entries(bench, task, method)
+                yield from _entries(run, task, method)
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
-        super().measure(bench, findings)
+    def measure(self, run: Run, findings: Findings) -> None:
+        working = {task: self._working(run, task, findings) for task in self.tasks}
+        for entry in self.entries(run):
+            if entry.method in working[entry.task]:
+                self.record(run, findings, entry)
         for task in self.tasks:
-            data = bench.data(task)
-            for method in self.methods:
+            data = run.data(task)
+            for method in working[task]:
                 keys: dict[str, Any] = {"method": method.name, "split": "test"}
                 for metric in HEADLINE:
                     _, samples = findings.along("alpha", metric, dataset=data.name, **keys)
                     findings.add(f"mean_{metric}", samples.mean(-1), data, **keys)
-                trials = zip(*map(bench.trials, _entries(bench, task, method)), strict=True)
-                seconds = [np.mean([_seconds(bench, trial) for trial in seed]) for seed in trials]
+                trials = zip(*map(run.trials, _entries(run, task, method)), strict=True)
+                seconds = [np.mean([_seconds(run, trial) for trial in seed]) for seed in trials]
                 findings.add("seconds_training", np.c_[seconds], data, method=method.name)
-            ranked = [("cost", alpha) for alpha in bench.profile.alphas.leaderboard]
+            ranked = [("cost", alpha) for alpha in run.profile.alphas.leaderboard]
             for metric, alpha in [*ranked, ("mean_cost", None), ("mean_worst_class_risk", None)]:
                 rivals = findings.select(metric, dataset=data.name, alpha=alpha)
                 places = ranks([record.samples for record in rivals], level_for(metric))
@@ -60,24 +66,29 @@ class Leaderboard(Experiment):
                     keys = {"method": record.keys["method"], "alpha": alpha, "split": "test"}
                     findings.add(f"{metric}_rank", place, data, **keys)
 
+    def _working(self, run: Run, task: str, findings: Findings) -> list[type[Method]]:
+        """The methods that ran on a task at every α. One that crashed leaves the rest ranked."""
+        run.data(task)  # Data that cannot be read is no method's fault.
+        working = []
+        for method in self.methods:
+            try:
+                for entry in _entries(run, task, method):
+                    run.require(run.trials(entry))
+                working.append(method)
+            except Exception as error:
+                if os.environ.get("LAM_DEBUG"):
+                    raise
+                findings.failures.setdefault(method.name, explain(error))
+        if not working:
+            raise UnitError("; ".join(dict.fromkeys(findings.failures.values())))
+        return working
 
-def ranks(samples: Sequence[np.ndarray], level: float) -> list[int]:
-    """Rank from the lowest mean up. One whose paired difference from the best of the current rank
-    has an interval that reaches 0 shares that rank."""
-    order = sorted(range(len(samples)), key=lambda index: samples[index][:, 0].mean())
-    places, leader = {order[0]: 1}, order[0]
-    for place, index in enumerate(order[1:], 2):
-        if interval(samples[index] - samples[leader], level).low > 0:
-            leader = index
-        places[index] = places.get(leader, place)
-    return [places[index] for index in range(len(samples))]
+
+def _entries(run: Run, task: str, method: type[Method]) -> list[Entry]:
+    return [Entry(task, method, alpha) for alpha in run.profile.alphas.leaderboard]
 
 
-def _entries(bench: Bench, task: str, method: type[Method]) -> list[Entry]:
-    return [Entry(task, method, alpha) for alpha in bench.profile.alphas.leaderboard]
-
-
-def _seconds(bench: Bench, trial: Trial) -> float:
+def _seconds(run: Run, trial: Trial) -> float:
     """The time to train all of a trial's candidates and what they start from, and to fit its rule.
 
     A stack's time is shared equally among its models. A frozen trunk is common to all methods,
@@ -88,5 +99,5 @@ def _seconds(bench: Bench, trial: Trial) -> float:
         if (model := waiting.pop()) not in models:
             models.add(model)
             waiting += model.sweep.start
-    shares = [bench.scheduler.seconds(each.sweep) / len(each.sweep.settings) for each in models]
-    return bench.scheduler.seconds(trial) + sum(shares)
+    shares = [run.scheduler.seconds(each.sweep) / len(each.sweep.settings) for each in models]
+    return run.scheduler.seconds(trial) + sum(shares)

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from benchmarks.experiments.bench import Bench
 from benchmarks.experiments.experiment import Experiment
+from benchmarks.experiments.run import Run
 from benchmarks.scoring.records import Findings
 from lam.costs import abstention_costs, cost_matrix, decompose_costs
 from lam.taxonomy import Taxonomy
@@ -23,7 +23,7 @@ class Mimicry(Experiment):
         "(b) The cost matrix that those games add up to: predictions by true leaves."
     )
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
+    def measure(self, run: Run, findings: Findings) -> None:
         leaves = {"bird": ("owl", "hawk"), "insect": ("butterfly", "bee")}
         tree = Taxonomy.from_paths((up, leaf) for up in leaves for leaf in leaves[up])
         alphas = (0.2, 0.3)
@@ -60,7 +60,7 @@ class Conditions(Experiment):
         "meets and whether it decomposes into layer costs."
     )
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
+    def measure(self, run: Run, findings: Findings) -> None:
         tenths = [step / 10 for step in range(1, 20)]
         family = [symmetric_costs(*each) for each in product(tenths[:4], tenths[9:15], tenths[:9])]
         meeting = [costs for costs in family if all(conditions(PAIRS, costs))]

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from benchmarks.experiments.bench import Bench, Entry
 from benchmarks.experiments.experiment import Experiment
+from benchmarks.experiments.run import Entry, Run
 from benchmarks.experiments.twins import ALPHA, Twins
 from benchmarks.scoring.metrics import Tally
 from benchmarks.scoring.records import HEADLINE, Findings
@@ -31,16 +31,16 @@ class Oracle(Experiment):
     )
     tasks = ("birds", "tnbc", "cifar10", "svhn", "covertype-linear")
 
-    def units(self, bench: Bench) -> Iterator[Twins]:
+    def units(self, run: Run) -> Iterator[Twins]:
         for task in self.tasks:
-            plan = bench.plan(task, 0)
-            (trial,) = bench.trials(Entry(task, LAM, 0.1, leaves_only=True), [0])
+            plan = run.plan(task, 0)
+            (trial,) = run.trials(Entry(task, LAM, 0.1, leaves_only=True), [0])
             yield Twins(plan.source, 0, trial, plan.features() if plan.recipe.trunk else None)
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
-        for unit in self.units(bench):
-            bench.require([unit])
-            result, data = unit.artifact(bench.cache), unit.data
+    def measure(self, run: Run, findings: Findings) -> None:
+        for unit in self.units(run):
+            run.require([unit])
+            result, data = unit.artifact(run.cache), unit.data
             for metric, gap in result.notes["gaps"].items():
                 findings.add(metric, gap, data)
             leaves = Taxonomy.flat(data.taxonomy.n_leaves)
@@ -60,7 +60,7 @@ def _check_formulas(findings: Findings) -> None:
     games = [(f, a) for f, a in seeded_games(2000) if isinstance(a, float) and a <= 0.5]
     games = [(f, a) for f, a in games if f.shape[1] <= 40]
     findings.add("games", sum(len(scores) for scores, _ in games))
-    findings.add("theorem_gap", max(game_gap(*game) for game in games))
+    findings.add("theorem_gap", np.max([game_gap(*game) for game in games]))
 
     random, dual_gaps, printed_gaps = np.random.default_rng(0), [], []
     for classes in range(2, 12):

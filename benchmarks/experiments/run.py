@@ -1,100 +1,146 @@
-"""Runs experiments: all their training in one pool, and then each one's measurements."""
+"""One run of some experiments: they name entries, and get their predictions over all seeds."""
 
 import os
 import time
-from collections.abc import Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING
 
-from benchmarks.config.options import Options
-from benchmarks.config.profile import load_profile
-from benchmarks.errors import check_writable, explain, unknown
-from benchmarks.execution.cache import Cache
-from benchmarks.execution.hardware import resolve_device, worker_devices
-from benchmarks.execution.pool import Executor, Inline, Pool
+from benchmarks.config.profile import Profile
+from benchmarks.data import Dataset, load
+from benchmarks.errors import explain
 from benchmarks.execution.scheduler import Scheduler
-from benchmarks.experiments import EXPERIMENTS, Experiment
-from benchmarks.experiments.bench import Bench, Entry
+from benchmarks.scoring.metrics import Tally
 from benchmarks.scoring.records import Findings
-from benchmarks.units.tasks import resolve_tasks
+from benchmarks.units.plan import Plan
+from benchmarks.units.task import Task
+from benchmarks.units.trial import Trial
 from benchmarks.units.unit import Unit, ancestry
+from lam.methods.method import Method
+
+if TYPE_CHECKING:
+    from benchmarks.experiments.experiment import Experiment
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """One experiment's findings, or the reason why there are none.
+class Entry:
+    """A method on a task. For `leaves_only` see `Trial`, and for `matched` see `MatchedTrial`."""
 
-    `unit_seconds` is what its units took when they were computed, whether now or in an earlier
-    run. A unit that two experiments share counts in both.
-    """
+    task: str
+    method: type[Method]
+    alpha: float | None = None
+    leaves_only: bool = False
+    matched: bool = False
+    imbalance: float | None = None
 
-    experiment: Experiment
-    findings: Findings
-    error: str
-    seconds: float
-    unit_seconds: float
+    @property
+    def name(self) -> str:
+        """A method that has read test labels says so in its name."""
+        return f"{self.method.name}-matched" if self.matched else self.method.name
 
 
-@dataclass(frozen=True)
 class Run:
-    options: Options
-    bench: Bench
-    outcomes: dict[str, Outcome]
+    """`changes` are those made to the profile, and `findings` is filled by `measure`."""
 
-    @cached_property
-    def changes(self) -> list[str]:
-        """What was changed in the profile. Empty if it all comes to the profile as shipped."""
-        profile = self.bench.profile
-        return list(self.options.changes) if profile != load_profile(profile.name) else []
+    def __init__(
+        self,
+        experiments: Sequence["Experiment"],
+        profile: Profile,
+        changes: Sequence[str],
+        tasks: dict[str, Task],
+        scheduler: Scheduler,
+    ) -> None:
+        self.experiments = {experiment.id: experiment for experiment in experiments}
+        self.profile, self.changes, self.tasks = profile, list(changes), tasks
+        self.scheduler, self.cache = scheduler, scheduler.cache
+        self.findings: dict[str, Findings] = {}
+        self._plan, self.count = cache(self._new_plan), cache(self._count)
+        self._trial: Callable[[Plan, Entry], Trial] = cache(_new_trial)
+        self._used: dict[Unit, None] = {}
 
+    def measure(self) -> None:
+        """Train for all experiments in one pool, and then measure each. One that fails does not
+        stop the others."""
+        if self.profile.tune_once:
+            self.scheduler.attempt(self.known_units(first_seed=True))
+            self._plan.cache_clear()  # Later seeds' plans change once the first seed has chosen.
+        self.scheduler.attempt(self.known_units())
+        self.findings = {name: self._measure(each) for name, each in self.experiments.items()}
 
-def select(ids: Sequence[str]) -> list[Experiment]:
-    """The experiments with these ids, in the report's order. With no ids, all."""
-    for name in ids:
-        if name not in EXPERIMENTS:
-            raise unknown("figure", name, EXPERIMENTS)
-    return [experiment for name, experiment in EXPERIMENTS.items() if name in ids or not ids]
-
-
-def run(experiments: Sequence[Experiment], options: Options) -> Run:
-    """Run every experiment that can be run. A failing one does not stop the others."""
-    profile = load_profile(options.profile, options.changes)
-    with closing(_executor(options)) as executor:
-        check_writable(options.data.cache_dir, "--cache-dir")
-        names = dict.fromkeys(task for experiment in experiments for task in experiment.tasks)
-        tasks = resolve_tasks(names, profile, options.data)
-        scheduler = Scheduler(Cache(options.data.cache_dir), executor, profile.checkpoint_every)
-        bench = Bench(profile, tasks, scheduler)
-        entries: list[Entry] = []
-        others: list[Unit] = []
-        for experiment in experiments:
-            # What fails to be planned here fails again in `_measure`, which reports it.
+    def known_units(self, first_seed: bool = False) -> list[Unit]:
+        """All that can be planned now: task by task and seed by seed, since a worker keeps its
+        latest arrays. What cannot be planned fails again when it is measured, which reports it."""
+        trials, others = [], []
+        for experiment in self.experiments.values():
             with suppress(Exception):
-                own, extra = list(experiment.entries(bench)), list(experiment.units(bench))
-                scheduler.missing([*bench.units(own), *extra])
-                entries, others = entries + own, others + extra
-        bench.prepare(entries, others)
-        return Run(options, bench, {each.id: _measure(each, bench) for each in experiments})
+                for entry in experiment.entries(self):
+                    with suppress(Exception):
+                        seeds = self.seeds(entry.task)[: 1 if first_seed else None]
+                        trials += [
+                            (entry.task, each, each.key) for each in self.trials(entry, seeds)
+                        ]
+                others += [(each, each.key) for each in experiment.units(self)]
+        trials.sort(key=lambda each: (list(self.tasks).index(each[0]), each[1].seed))
+        return [trial for _, trial, _ in trials] + [unit for unit, _ in others]
+
+    def data(self, task: str) -> Dataset:
+        return load(self.tasks[task].source)
+
+    def seeds(self, task: str) -> range:
+        return range(self.profile.seeds)
+
+    def plan(self, task: str, seed: int, imbalance: float | None = None) -> Plan:
+        return self._plan(task, seed, imbalance)
+
+    def trials(self, entry: Entry, seeds: Sequence[int] | None = None) -> tuple[Trial, ...]:
+        """An entry's trial for each seed, not yet run."""
+        seeds = seeds or self.seeds(entry.task)
+        return tuple(
+            self._trial(self.plan(entry.task, each, entry.imbalance), entry) for each in seeds
+        )
+
+    def require(self, units: Iterable[Unit]) -> None:
+        """Have these units in the cache, or raise the reason why not."""
+        units = list(units)
+        self.scheduler.require(units)
+        self._used |= dict.fromkeys(units)
+
+    def tally(self, entry: Entry, split: str = "test") -> Tally:
+        self.require(trials := self.trials(entry))
+        return self.count(trials, split)
+
+    def _count(self, trials: tuple[Trial, ...], split: str) -> Tally:
+        """The tally of finished trials, one per seed."""
+        predictions = [trial.artifact(self.cache).tensors[split] for trial in trials]
+        rows = [getattr(trial.data, split) for trial in trials]
+        return Tally(trials[0].taxonomy, rows, predictions)
+
+    def _new_plan(self, name: str, seed: int, imbalance: float | None) -> Plan:
+        task, first_seed = self.tasks[name], self.seeds(name)[0]
+        if task.source.name == "power":
+            imbalance = imbalance or task.source.imbalance
+            task = replace(task, source=replace(task.source, seed=seed, imbalance=imbalance))
+        follows = self.profile.tune_once and seed != first_seed
+        first = self.plan(name, first_seed, imbalance) if follows else None
+        return Plan(task, seed, self.profile, self.cache, self.scheduler.notes, first)
+
+    def _measure(self, experiment: "Experiment") -> Findings:
+        findings, started = Findings(), time.perf_counter()
+        self._used.clear()
+        try:
+            experiment.measure(self, findings)
+        except Exception as failure:
+            if os.environ.get("LAM_DEBUG"):
+                raise
+            findings = Findings(error=explain(failure))
+        findings.seconds = time.perf_counter() - started
+        findings.unit_seconds = sum(map(self.scheduler.seconds, ancestry(self._used)))
+        return findings
 
 
-def _executor(options: Options) -> Executor:
-    if options.slurm:
-        from benchmarks.execution.slurm import Slurm
-
-        return Slurm(options.slurm, options.device, options.jobs, options.out)
-    devices = worker_devices(resolve_device(options.device), options.jobs)
-    return Pool(devices) if len(devices) > 1 else Inline(devices[0])
-
-
-def _measure(experiment: Experiment, bench: Bench) -> Outcome:
-    findings, error, started = Findings(), "", time.perf_counter()
-    bench.used.clear()
-    try:
-        experiment.measure(bench, findings)
-    except Exception as failure:
-        if os.environ.get("LAM_DEBUG"):
-            raise
-        findings, error = Findings(), explain(failure)
-    spent = sum(bench.scheduler.seconds(unit) for unit in ancestry(bench.used))
-    return Outcome(experiment, findings, error, time.perf_counter() - started, spent)
+def _new_trial(plan: Plan, entry: Entry) -> Trial:
+    if entry.matched:
+        return plan.matched(entry.method, entry.alpha)
+    return plan.trial(entry.method, entry.alpha, entry.leaves_only)

@@ -1,9 +1,9 @@
-"""Figure 6: the search for per-class costs under which LAM has a target's profile."""
+"""Figure 6: the search for per-class costs under which LAM has a target's three rates."""
 
 import numpy as np
 
-from benchmarks.experiments.bench import Bench, Entry
 from benchmarks.experiments.experiment import Experiment
+from benchmarks.experiments.run import Entry, Run
 from benchmarks.experiments.variants import TargetDARTS
 from benchmarks.scoring.metrics import RATES, Tally
 from benchmarks.scoring.records import Findings
@@ -24,45 +24,45 @@ class ProfileSearch(Experiment):
     )
     tasks = ("birds",)
 
-    def entries(self, bench: Bench) -> list[Entry]:
+    def entries(self, run: Run) -> list[Entry]:
         return [_START, _TARGET]
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
-        super().measure(bench, findings)
-        target = {split: bench.outcome(_TARGET, split) for split in ("validation", "test")}
+    def measure(self, run: Run, findings: Findings) -> None:
+        super().measure(run, findings)
+        target = {split: run.tally(_TARGET, split) for split in ("validation", "test")}
         wanted = target["validation"].class_errors()[:, 0]
-        alphas = [(START,) * wanted.shape[1]] * len(bench.seeds)
-        rounds = [bench.trials(_START)]
-        bench.require(rounds[0])
-        for _ in range(bench.profile.search_rounds):
-            errors = bench.tally(rounds[-1], "validation").class_errors()[:, 0]
+        alphas = [(START,) * wanted.shape[1]] * len(run.seeds("birds"))
+        rounds = [run.trials(_START)]
+        run.require(rounds[0])
+        for _ in range(run.profile.search_rounds):
+            errors = run.count(rounds[-1], "validation").class_errors()[:, 0]
             alphas = list(map(next_alpha, alphas, errors, wanted))
-            plans = (bench.plan("birds", seed) for seed in bench.seeds)
+            plans = (run.plan("birds", seed) for seed in run.seeds("birds"))
             pairs = zip(plans, alphas, strict=True)
             rounds.append(tuple(plan.trial(LAM, alpha, leaves_only=True) for plan, alpha in pairs))
-            bench.require(rounds[-1])
+            run.require(rounds[-1])
 
-        profiles = np.stack([_profile(bench.tally(each, "validation")) for each in rounds], 1)
-        kept = list(map(returned_round, profiles[:, :, 0], _profile(target["validation"])[:, 0]))
+        rates = np.stack([_rates(run.count(each, "validation")) for each in rounds], 1)
+        kept = list(map(returned_round, rates[:, :, 0], _rates(target["validation"])[:, 0]))
         returned = tuple(rounds[index][seed] for seed, index in enumerate(kept))
-        data = bench.data("birds")
+        data = run.data("birds")
         findings.add("round_returned", np.c_[kept], data, method="lam-returned")
         for split, goal in target.items():
             shown: list[tuple[Tally, str, int | None]] = [
-                (bench.tally(each, split), "lam", index) for index, each in enumerate(rounds)
+                (run.count(each, split), "lam", index) for index, each in enumerate(rounds)
             ]
             shown += [
-                (bench.tally(returned, split), "lam-returned", None),
+                (run.count(returned, split), "lam-returned", None),
                 (goal, _TARGET.name, None),
             ]
             for tally, method, index in shown:
                 keys = {"method": method, "round": index, "split": split, "layer": 0}
-                for rate, samples in zip(RATES, np.moveaxis(_profile(tally), -1, 0), strict=True):
+                for rate, samples in zip(RATES, np.moveaxis(_rates(tally), -1, 0), strict=True):
                     findings.add(rate, samples, data, **keys)
-                gap = abs(_profile(tally) - _profile(goal)).sum(-1)
+                gap = abs(_rates(tally) - _rates(goal)).sum(-1)
                 findings.add("profile_gap", gap, data, **keys)
 
 
-def _profile(tally: Tally) -> np.ndarray:
+def _rates(tally: Tally) -> np.ndarray:
     """The leaf layer's three rates, as (seeds, 1 + groups, 3)."""
     return np.stack([tally.by_layer()[rate][..., 0] for rate in RATES], -1)

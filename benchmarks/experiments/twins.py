@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import torch
 
 from baselines.lp_drl import LPDRL
-from benchmarks.execution.cache import Artifact, Cache, Checkpoint
 from benchmarks.units.sweeps import SPLITS, Features, scores_of
 from benchmarks.units.trial import Trial
-from benchmarks.units.unit import Unit
+from benchmarks.units.unit import Artifact, Artifacts, Unit
 from lam.game.solution import decide
 from lam.methods.layerwise import LAM
-from lam.training.loop import class_shares, train
+from lam.training.loop import Checkpoint, class_shares, train
 from lam.training.network import Network, infer
 from lam.training.schedule import Schedule
 
@@ -31,6 +30,10 @@ class Twins(Unit):
     def __str__(self) -> str:
         return f"{self.source.name} seed {self.seed}: the closed form beside the LP"
 
+    @property
+    def kind(self) -> str:
+        return "compare with the LP"
+
     def describe(self) -> object:
         return None
 
@@ -38,7 +41,7 @@ class Twins(Unit):
     def parents(self) -> list[Unit]:
         return [self.trial, *self.trial.parents, *([self.features] if self.features else [])]
 
-    def compute(self, cache: Cache, device: torch.device, checkpoint: Checkpoint) -> Artifact:
+    def compute(self, cache: Artifacts, device: torch.device, checkpoint: Checkpoint) -> Artifact:
         from benchmarks.experiments.oracle_cases import (
             game_gap,  # Here, since cvxpy takes a second to load.
         )

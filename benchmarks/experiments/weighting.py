@@ -7,8 +7,8 @@ from scipy.optimize import brentq, isotonic_regression
 
 from baselines.label_cvar import Balanced, LCVaR, LHCVaR, Standard
 from benchmarks.data.sets.power import threshold_risks
-from benchmarks.experiments.bench import Bench, Entry
 from benchmarks.experiments.experiment import Experiment
+from benchmarks.experiments.run import Entry, Run
 from benchmarks.scoring.records import Findings
 
 _METHODS = Standard, Balanced, LCVaR, LHCVaR
@@ -24,8 +24,8 @@ class Tradeoff(Experiment):
     )
     tasks = ("power",)
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
-        p, data = 0.9, bench.data("power")
+    def measure(self, run: Run, findings: Findings) -> None:
+        p, data = 0.9, run.data("power")
         exponent, shares = p / (1 - p), np.array([p, 1 - p])
         weights = {"standard": shares, "balanced": np.array([0.5, 0.5])}
         # The Bayes rule for weights w predicts 1 where P(Y = 1 | x) is above q₀/(q₀+q₁), q = w/p.
@@ -59,14 +59,14 @@ class Synthetic(Experiment):
     tasks = ("power",)
     metrics = ("class_risk",)
 
-    def entries(self, bench: Bench) -> Iterator[Entry]:
-        for p in bench.profile.imbalances:
+    def entries(self, run: Run) -> Iterator[Entry]:
+        for p in run.profile.imbalances:
             yield from (Entry("power", method, imbalance=p) for method in _METHODS)
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
-        super().measure(bench, findings)
-        for p in bench.profile.imbalances:
-            findings.add("minimax_risk", minimax_risk(p), bench.data("power"), imbalance=p)
+    def measure(self, run: Run, findings: Findings) -> None:
+        super().measure(run, findings)
+        for p in run.profile.imbalances:
+            findings.add("minimax_risk", minimax_risk(p), run.data("power"), imbalance=p)
 
 
 def minimax_risk(p: float) -> float:
@@ -85,12 +85,12 @@ class Covertype(Experiment):
     tasks = ("covertype-linear",)
     metrics = ("class_risk",)
 
-    def entries(self, bench: Bench) -> Iterator[Entry]:
+    def entries(self, run: Run) -> Iterator[Entry]:
         yield from (Entry("covertype-linear", method) for method in _METHODS)
 
-    def measure(self, bench: Bench, findings: Findings) -> None:
-        super().measure(bench, findings)
-        data = bench.data("covertype-linear")
+    def measure(self, run: Run, findings: Findings) -> None:
+        super().measure(run, findings)
+        data = run.data("covertype-linear")
         findings.details = {
             "published": {"balanced": 0.5333, "lcvar": 0.5037, "lhcvar": 0.4907},
             "class_sizes": {

@@ -1,12 +1,16 @@
 """The image networks below the last layer. Each takes a batch of uint8 images."""
 
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from benchmarks.models.augmentation import AUGMENTATIONS
-from benchmarks.models.weights import stored_weights
+from benchmarks.models.weights import find_weights, stored_weights
+from benchmarks.store import file_digest
 
 _IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -39,7 +43,16 @@ class Trunk(nn.Module):
 
 
 def is_pretrained(name: str) -> bool:
-    return name not in _BUILDERS
+    return bool(name) and name not in _BUILDERS
+
+
+@cache
+def weights_of(name: str) -> list[str]:
+    """What a trunk depends on beside our code: timm's version, and its weights if they are here."""
+    if not is_pretrained(name):
+        return []
+    path = find_weights(name)
+    return [version("timm"), file_digest(Path(path)) if path else ""]
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -24,8 +24,8 @@ _SETTINGS = (
 def write_tables(run: Run, folder: Path) -> None:
     """Write all that figures and pages are drawn from. Timings are kept apart from results, which
     are the same on every run."""
-    outcomes = run.outcomes
-    records = [(name, each) for name in outcomes for each in outcomes[name].findings.records]
+    findings = run.findings
+    records = [(name, each) for name in findings for each in findings[name].records]
     timings = [pair for pair in records if pair[1].keys["metric"].startswith("seconds")]
     results = [pair for pair in records if not pair[1].keys["metric"].startswith("seconds")]
     by_seed = (row for pair in results for row in _by_seed(*pair))
@@ -33,17 +33,15 @@ def write_tables(run: Run, folder: Path) -> None:
     for name, pairs in ("summary.csv", results), ("timings.csv", timings):
         columns = ("experiment", *KEYS, "mean", "low", "high")
         _write_csv(folder / name, (_summary(*pair) for pair in pairs), columns)
-    settings = (
-        row | {"experiment": name} for name in outcomes for row in outcomes[name].findings.settings
-    )
+    settings = (row | {"experiment": name} for name in findings for row in findings[name].settings)
     _write_csv(folder / "settings.csv", settings, _SETTINGS)
 
-    covertype = outcomes.get("cvar-covertype")
-    is_real = covertype and not _why_untested(run, "cvar-covertype", covertype.experiment.tasks)
+    covertype = findings.get("cvar-covertype")
+    is_real = covertype and not _why_untested(run, "cvar-covertype", ("covertype-linear",))
     documents = {
         "claims": [_judge(claim, run) for claim in CLAIMS],
-        "errata": errata(covertype.findings if covertype and is_real else None),
-        "details": {name: outcome.findings.details for name, outcome in outcomes.items()},
+        "errata": errata(covertype if is_real else None),
+        "details": {name: each.details for name, each in findings.items()},
         "provenance": provenance(run),
     }
     for name, document in documents.items():
@@ -70,26 +68,26 @@ def _write_csv(path: Path, rows: Iterator[dict[str, Any]], columns: tuple[str, .
 
 def _judge(claim: Claim, run: Run) -> dict[str, Any]:
     reason = _why_untested(run, claim.experiment, claim.tasks)
-    parts = [] if reason else list(claim.parts(run.outcomes[claim.experiment].findings))
-    data = [] if reason else [run.bench.data(task) for task in claim.tasks]
+    parts = [] if reason else list(claim.parts(run.findings[claim.experiment]))
+    data = [] if reason else [run.data(task) for task in claim.tasks]
     return {
         **{name: getattr(claim, name) for name in ("id", "statement", "source", "judged_on")},
         "experiment": claim.experiment,
         "verdict": verdict(parts),
         "reason": reason,
-        "profile": run.bench.profile.name,
+        "profile": run.profile.name,
         "changes": run.changes,
-        "seeds": run.bench.profile.seeds,
+        "seeds": run.profile.seeds,
         "data": [{"dataset": each.name, "grade": each.grade} for each in data],
         "parts": [part.summary(len(parts)) for part in parts],
     }
 
 
 def _why_untested(run: Run, experiment: str, tasks: tuple[str, ...]) -> str:
-    if experiment not in run.outcomes:
+    if experiment not in run.findings:
         return f"{experiment} was not run"
-    if run.outcomes[experiment].error:
+    if run.findings[experiment].error:
         return f"{experiment} failed"
-    sources = [run.bench.tasks[task].source for task in tasks]
+    sources = [run.tasks[task].source for task in tasks]
     stand_ins = [source.name for source in sources if source.stand_in]
     return f"a stand-in was used for {' and '.join(stand_ins)}" if stand_ins else ""

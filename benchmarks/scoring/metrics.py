@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from benchmarks.data import Split
+from lam.costs import cost_of
 from lam.taxonomy import Taxonomy
 
 # More groups than this are merged, since each costs a column of every array.
@@ -41,7 +42,7 @@ class Tally:
 
     def cost(self, alpha: float) -> np.ndarray:
         climbed = self.predicted @ np.arange(self.predicted.shape[-1])
-        return _share(alpha * climbed + self.wrong.sum(-1), self.rows)
+        return _share(cost_of(alpha, climbed, self.wrong.sum(-1)), self.rows)
 
     def accuracy(self) -> np.ndarray:
         """The share of predictions on the true leaf's path. The root is always right."""

@@ -1,144 +1,122 @@
-"""Which units a method needs on one task and seed: the training half of Algorithm 2."""
+"""Which units a method needs on one task and seed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 from benchmarks.config.plugins import Code
-from benchmarks.config.profile import Profile, Recipe
-from benchmarks.data import Source, load
-from benchmarks.execution.cache import Cache
-from benchmarks.units.sweeps import Features, Model, Sweep, best_of, sweeps_of
+from benchmarks.config.profile import Profile
+from benchmarks.data import load
+from benchmarks.units.matched import MatchedTrial
+from benchmarks.units.sweeps import Features, Model, Sweep, best_of
+from benchmarks.units.task import Task
 from benchmarks.units.trial import Trial
+from benchmarks.units.unit import Artifacts, Notes, Unit
 from lam.methods.alpha_search import START
 from lam.methods.layerwise import LAM
 from lam.methods.method import Method
-from lam.methods.objective import CrossEntropy, Grid, Objective, expand
+from lam.methods.objective import CrossEntropy
+from lam.training.algorithm import Training, trainings
 
 
 @dataclass(eq=False)
 class Plan:
-    """Builds units, and computes nothing.
+    """Turns Algorithm 2's trainings into units, and computes nothing.
 
     Where the profile tunes once, `first` is the first seed's plan, and this one keeps only the
-    settings chosen there. Until those are known, as in a dry run, it keeps the first of each.
+    settings chosen there. Until those are `finished`, as in a dry run, it keeps the first of each.
     """
 
-    task: str
-    source: Source
+    task: Task
     seed: int
-    recipe: Recipe
     profile: Profile
-    cache: Cache
+    cache: Artifacts
+    finished: Callable[[Unit], Notes | None]
     first: "Plan | None" = None
 
     def __post_init__(self) -> None:
+        self.source, self.recipe = self.task.source, self.task.recipe
+        # Nothing below the last layer is trained.
+        self._is_linear = not self.recipe.hidden and (self.recipe.frozen or not self.recipe.trunk)
         # Many trials share their models, and a key is costly to compute.
-        self.models: Callable[..., list[Model]] = cache(self._models)
-        self._sweeps: Callable[..., list[Model]] = cache(self._new_sweeps)
-        self._start: Callable[..., list[Model]] = cache(self._new_start)
-        self.features = cache(self._features)
+        self._stack: Callable[..., list[Model]] = cache(self._new_stack)
+        self._start: Callable[[Training], list[Model]] = cache(self._new_start)
+        self.features = cache(self._new_features)
 
-    def trial(
-        self, method: type[Method], alpha: Any, leaves_only: bool = False, matched: bool = False
-    ) -> Trial:
-        objective = method.objective
-        layerwise = objective.layerwise and not leaves_only
-        alphas = dict.fromkeys([alpha, *method.alpha_grid]) if objective.uses_alpha else [None]
-        candidates = [
-            [model for each in alphas for model in self.models(objective, layer, each)]
-            for layer in range(load(self.source).taxonomy.depth if layerwise else 1)
-        ]
-        if self.first:
-            # A per-class α differs by seed, so it takes the settings chosen for the search's start.
-            tuned = alpha if not isinstance(alpha, tuple) else START
-            result = self.cache.read(self.first.trial(method, tuned, leaves_only, matched).key)
-            picks = result.notes["picks"] if result else [0] * len(candidates)
-            candidates = [[models[pick]] for models, pick in zip(candidates, picks, strict=True)]
-        match = self.trial(LAM, alpha) if matched else None
-        alpha = alpha if method.uses_alpha or objective.uses_alpha else None
-        return Trial(self.source, self.seed, Code.of(method), alpha, candidates, leaves_only, match)
+    def trial(self, method: type[Method], alpha: Any, leaves_only: bool = False) -> Trial:
+        # A per-class α differs by seed, so it takes the settings chosen for the search's start.
+        tuned = START if isinstance(alpha, tuple) else alpha
+        first = self.first and self.first.trial(method, tuned, leaves_only)
+        candidates = self._candidates(method, alpha, leaves_only, first)
+        alpha = alpha if method.uses_alpha or method.objective.uses_alpha else None
+        return Trial(self.source, self.seed, Code.of(method), alpha, candidates, leaves_only)
 
-    def _models(self, objective: type[Objective], layer: int, alpha: Any) -> list[Model]:
-        """One model for each setting that an objective may try at this layer and α."""
-        stacks = self.recipe.sweeps if self._is_linear and not objective.max_rows else ()
-        alphas = next((stack for stack in stacks if alpha in stack), (alpha,))
-        models = self._sweeps(objective, layer, alphas)
-        return [model for model in models if model.setting.get("alpha") == alpha]
+    def matched(self, method: type[Method], alpha: Any) -> Trial:
+        """A form of DARTS, at LAM's test accuracy."""
+        first = self.first and self.first.matched(method, alpha)
+        candidates, rival = self._candidates(method, alpha, False, first), self.trial(LAM, alpha)
+        return MatchedTrial(self.source, self.seed, Code.of(method), alpha, candidates, rival=rival)
 
-    def _new_sweeps(
-        self, objective: type[Objective], layer: int, alphas: Sequence[Any]
-    ) -> list[Model]:
-        if objective is CrossEntropy:
-            return self._train(CrossEntropy, layer, "warm_up", [])
-        if layer == 0 or self._is_linear:
-            start = self._start(CrossEntropy, layer, None)
-        else:
-            leaf = self._start(objective, 0, alphas[0])
-            stage = "new_head" if self.recipe.new_head else "warm_up"
-            start = self._train(CrossEntropy, layer, stage, leaf, grid={})
-        stage = "full_batch" if objective.full_batch and self.recipe.full_batch else "tune"
-        return self._train(objective, layer, stage, start, alphas=alphas)
+    def _candidates(
+        self, method: type[Method], alpha: Any, leaves_only: bool, first: Trial | None
+    ) -> list[list[Model]]:
+        depth = 1 if leaves_only else load(self.source).taxonomy.depth
+        layers = trainings(method, alpha, depth, self._is_linear)
+        candidates = [[model for each in layer for model in self._models(each)] for layer in layers]
+        if not first:
+            return candidates
+        picks = (self.finished(first) or {"picks": [0] * len(candidates)})["picks"]
+        return [[models[pick]] for models, pick in zip(candidates, picks, strict=True)]
 
-    def _new_start(self, objective: type[Objective], layer: int, alpha: Any) -> list[Model]:
+    def _models(self, training: Training) -> list[Model]:
+        """One model for each setting. Linear heads share their stack with those of other α."""
+        stacks = self.recipe.sweeps if self._is_linear and not training.objective.max_rows else ()
+        alphas = next((each for each in stacks if training.alpha in each), (training.alpha,))
+        models = self._stack(replace(training, alpha=None), alphas)
+        return [model for model in models if model.setting.get("alpha") == training.alpha]
+
+    def _new_start(self, training: Training) -> list[Model]:
         """The models whose best another unit starts from."""
-        models = self.models(objective, layer, alpha)
+        models = self._models(training)
         if not self.first:
             return models
-        tried = self.first.models(objective, layer, alpha)
-        known = all(self.cache.read(sweep.key) for sweep in sweeps_of(tried))
+        tried = self.first._models(training)
+        known = len(tried) > 1 and all(self.finished(model.sweep) for model in tried)
         return [models[tried.index(best_of(tried, self.cache)) if known else 0]]
 
-    def _features(self) -> Features:
+    def _new_features(self) -> Features:
         """The inputs of the last layer, for an image task."""
-        if not self.recipe.frozen:
-            start = self._start(CrossEntropy, 0, None)
-        elif self.recipe.pretrain:
-            start = self._train(CrossEntropy, 0, "pretrain", [], grid={})
-        else:
+        if self.recipe.frozen and not self.recipe.pretrain:
             return Features(self.source, 0, self.recipe.trunk, [])  # The same for every seed.
-        return Features(self.source, self.seed, self.recipe.trunk, start)
+        start = Training(CrossEntropy, 0, "pretrain" if self.recipe.frozen else "warm_up")
+        return Features(self.source, self.seed, self.recipe.trunk, self._start(start))
 
-    @property
-    def _is_linear(self) -> bool:
-        """Whether nothing below the last layer is trained, so that layers share nothing."""
-        return not self.recipe.hidden and (self.recipe.frozen or not self.recipe.trunk)
-
-    def _train(
-        self,
-        objective: type[Objective],
-        layer: int,
-        stage_name: str,
-        start: list[Model],
-        grid: Grid | None = None,
-        alphas: Sequence[Any] = (None,),
-    ) -> list[Model]:
-        recipe, stage = self.recipe, getattr(self.recipe, stage_name)
-        if grid is None:
-            grid = {**objective.grid, **recipe.grids.get(objective.__name__, {})}
+    def _new_stack(self, training: Training, alphas: Sequence[Any]) -> list[Model]:
+        recipe, objective = self.recipe, training.objective
+        name = training.stage_among(recipe.stages)
+        stage, changes = recipe.stages[name], recipe.grids.get(objective.__name__, {})
         settings = [
             setting if alpha is None else setting | {"alpha": alpha}
-            for setting in expand({"lr": stage.rates, **grid}, self.profile.grid_points)
+            for setting in training.settings(stage, changes, self.profile.grid_points)
             for alpha in alphas
         ]
-        schedule = stage.schedule(self.profile.max_steps)
-        on_features = recipe.frozen and stage_name != "pretrain"
+        on_features = recipe.frozen and name != "pretrain"
         trunk = "" if on_features else recipe.trunk
         sweeps = [
             Sweep(
                 self.source,
                 self.seed,
-                layer=layer,
+                layer=training.layer,
                 objective=Code.of(objective),
                 settings=stack,
-                schedule=schedule.capped(objective.max_rows) if objective.max_rows else schedule,
+                schedule=training.schedule(stage, self.profile.max_steps),
                 hidden=recipe.hidden,
                 trunk=trunk,
-                augmentation=recipe.augmentation,
+                augmentation=recipe.augmentation if trunk else "none",
                 features=self.features() if on_features else None,
-                start=start,
-                stage=f"recipes.{self.task}.{stage_name}",
+                start=self._start(training.start) if training.start else [],
+                stage=f"recipes.{self.task.recipe_name}.{name}",
             )
             for stack in ([[setting] for setting in settings] if trunk else [settings])
         ]

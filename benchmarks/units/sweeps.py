@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from benchmarks.config.plugins import Code
-from benchmarks.execution.cache import Artifact, Cache, Checkpoint
-from benchmarks.models.trunks import Trunk
-from benchmarks.units.unit import Unit
-from lam.methods.objective import CrossEntropy, Objective, Setting
-from lam.training.loop import class_shares, train
+from benchmarks.models.trunks import Trunk, weights_of
+from benchmarks.units.unit import Artifact, Artifacts, Unit
+from lam.methods.objective import CrossEntropy, Setting
+from lam.training.algorithm import Problem, Start
+from lam.training.loop import Checkpoint
 from lam.training.network import Network, infer
 from lam.training.schedule import Schedule
 
@@ -62,53 +62,57 @@ class Sweep(Unit):
             f"{f' α={alphas}' if alphas else ''}, {len(self.settings)} × {self.trunk or 'model'}"
         )
 
+    @property
+    def kind(self) -> str:
+        model = self.trunk.partition(".")[0] or ("MLP" if self.hidden else "linear")
+        return f"train {model}: {self.objective.name}"
+
+    @property
+    def classes(self) -> list[Code]:
+        return [self.objective]
+
     def describe(self) -> object:
-        network = [self.hidden, self.trunk, self.augmentation]
+        network = [self.hidden, self.trunk, weights_of(self.trunk), self.augmentation]
         training = [self.objective.describe(), self.settings, asdict(self.schedule)]
         return [self.layer, network, training, [model.place for model in self.start]]
 
     @property
     def parents(self) -> list[Unit]:
-        return [*sweeps_of(self.start), *([self.features] if self.features else [])]
+        return [*units_of(self.start), *([self.features] if self.features else [])]
 
-    def compute(self, cache: Cache, device: torch.device, checkpoint: Checkpoint) -> Artifact:
-        inputs = self.inputs(cache, "train")
+    def compute(self, cache: Artifacts, device: torch.device, checkpoint: Checkpoint) -> Artifact:
+        inputs, start = self.inputs(cache, "train"), self._start(cache)
         with self.seeded(device, self.layer) as seed:
-            network = self.new_network(inputs, pretrained=not self.start)
-            objective, target = self.new_objective(), self.target("train")
-            if self.start:
-                self._warm_start(network, objective, cache)
+            network, problem = self.new_network(inputs, pretrained=not start), self.problem()
             # Photos stay on disk. All else is small enough to live on the device.
             if not (self.trunk and self.data.kind == "photo"):
                 inputs = inputs.to(device)
-            train(network.to(device), objective, inputs, target, self.schedule, seed, checkpoint)
+            how = self.schedule, seed, start, checkpoint, device
+            problem.train(network, self.settings, inputs, *how)
         # Without a trunk, scores take less time to compute again than room to store.
         if not self.trunk:
             return Artifact(network.state_dict())
         scores = {split: infer(network, self.inputs(cache, split), device) for split in SPLITS[1:]}
+        objective = problem.objective
         has_layers_above = objective.layerwise and self.layer == 0 < self.data.taxonomy.depth - 1
-        is_a_start = type(objective) is CrossEntropy or has_layers_above
+        is_a_start = objective is CrossEntropy or has_layers_above
         return Artifact(scores | (network.state_dict() if is_a_start else {}))
 
-    def inputs(self, cache: Cache, split: str) -> Tensor:
+    def inputs(self, cache: Artifacts, split: str) -> Tensor:
         if self.features:
             return self.features.artifact(cache).tensors[split]
         return getattr(self.data, split).inputs
 
-    def target(self, split: str) -> Tensor:
-        return self.data.taxonomy.labels_at(self.layer, getattr(self.data, split).labels)
-
-    def new_objective(self) -> Objective:
-        shares = class_shares(self.target("train"), self.data.taxonomy.sizes[self.layer])
-        return self.objective.load()(self.settings, shares)
+    def problem(self) -> Problem:
+        leaves = self.data.train.labels, self.data.validation.labels
+        return Problem(self.objective.load(), self.data.taxonomy, self.layer, *leaves)
 
     def new_network(self, inputs: Tensor, pretrained: bool = False) -> Network:
         trunk = Trunk(self.trunk, self.augmentation, pretrained) if self.trunk else None
-        outputs = self.data.taxonomy.sizes[self.layer] + self.objective.load().extra_outputs
-        widths = [trunk.width if trunk else inputs.shape[1], *self.hidden, outputs]
-        return Network(widths, len(self.settings), trunk)
+        widths = [trunk.width if trunk else inputs.shape[1], *self.hidden]
+        return self.problem().new_network(widths, len(self.settings), trunk)
 
-    def network(self, cache: Cache) -> Network:
+    def network(self, cache: Artifacts) -> Network:
         """The trained stack."""
         with torch.random.fork_rng([]):
             network = self.new_network(self.inputs(cache, "validation"))
@@ -116,11 +120,12 @@ class Sweep(Unit):
         network.load_state_dict({name: stored[name] for name in network.state_dict()})
         return network
 
-    def _warm_start(self, network: Network, objective: Objective, cache: Cache) -> None:
+    def _start(self, cache: Artifacts) -> Start | None:
+        if not self.start:
+            return None
         best = best_of(self.start, cache)
-        scores, target = scores_of([best], cache, "validation")[0], self.target("validation")
-        head = objective.head_start(scores, target) if best.sweep.layer == self.layer else ()
-        network.start_from(best.sweep.network(cache), best.place, *head)
+        scores = scores_of([best], cache, "validation")[0]
+        return Start(best.sweep.network(cache), best.place, best.sweep.layer, scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,13 +139,13 @@ class Features(Unit):
         return f"{self.source.name} seed {self.seed}: features of {self.trunk}"
 
     def describe(self) -> object:
-        return self.trunk
+        return [self.trunk, weights_of(self.trunk)]
 
     @property
     def parents(self) -> list[Unit]:
-        return [*sweeps_of(self.start)]
+        return units_of(self.start)
 
-    def compute(self, cache: Cache, device: torch.device, checkpoint: Checkpoint) -> Artifact:
+    def compute(self, cache: Artifacts, device: torch.device, checkpoint: Checkpoint) -> Artifact:
         if self.start:
             trunk = best_of(self.start, cache).sweep.network(cache).trunk
         else:
@@ -154,11 +159,13 @@ class Features(Unit):
         return Artifact({split: (each - mean) / scale for split, each in features.items()})
 
 
-def sweeps_of(models: Sequence[Model]) -> list[Sweep]:
-    return list(dict.fromkeys(model.sweep for model in models))
+def units_of(models: Sequence[Model]) -> list[Unit]:
+    """The units that the models' scores are computed from."""
+    units = (unit for model in models for unit in (model.sweep, model.sweep.features))
+    return list(dict.fromkeys(filter(None, units)))
 
 
-def scores_of(models: Sequence[Model], cache: Cache, split: str) -> Tensor:
+def scores_of(models: Sequence[Model], cache: Artifacts, split: str) -> Tensor:
     """The models' scores (models, rows, outputs) on the validation or test rows."""
     parts = []
     for sweep, run in groupby(models, lambda model: model.sweep):
@@ -171,14 +178,12 @@ def scores_of(models: Sequence[Model], cache: Cache, split: str) -> Tensor:
     return torch.cat([part.mT for part in parts]).mT
 
 
-def best_of(models: Sequence[Model], cache: Cache) -> Model:
+def best_of(models: Sequence[Model], cache: Artifacts) -> Model:
     """The model that its objective's criterion likes best on validation data."""
-    sweep = models[0].sweep
-    objective, target = sweep.new_objective(), sweep.target("validation")
-    pairs = zip(models, scores_of(models, cache, "validation"), strict=True)
-    return min(pairs, key=lambda pair: objective.criterion(pair[1], target, pair[0].setting))[0]
+    settings, scores = [model.setting for model in models], scores_of(models, cache, "validation")
+    return models[models[0].sweep.problem().best(settings, scores)]
 
 
 @lru_cache(maxsize=16)
-def _score(sweep: Sweep, cache: Cache, split: str, places: tuple[int, ...]) -> Tensor:
+def _score(sweep: Sweep, cache: Artifacts, split: str, places: tuple[int, ...]) -> Tensor:
     return infer(sweep.network(cache).keep(places), sweep.inputs(cache, split), "cpu")

@@ -5,36 +5,45 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
+from torch import Tensor
 
 from benchmarks.config.plugins import Code
-from benchmarks.execution.cache import Artifact, Cache, Checkpoint
-from benchmarks.units.sweeps import Model, scores_of, sweeps_of
-from benchmarks.units.unit import Unit
+from benchmarks.units.sweeps import Model, scores_of, units_of
+from benchmarks.units.unit import Artifact, Artifacts, Unit
 from lam.methods.method import Candidates
 from lam.taxonomy import Taxonomy
+from lam.training.algorithm import converged
+from lam.training.loop import Checkpoint
 
 
 @dataclass(frozen=True, eq=False)
 class Trial(Unit):
-    """One method at one α and seed. It stores each row's node, and the settings chosen.
+    """One method at one α and seed. It stores each row's node.
+
+    Its notes hold each layer's pick, the candidates that diverged, and what the rule fitted.
 
     Attributes:
         candidates: For each layer, the models to choose from.
         leaves_only: Whether the tree is cut down to its leaves, so that abstaining ends a row.
-        match: For DARTS alone: move λ to the point of the test curve nearest to this trial's test
-            accuracy. Nothing else reads test labels.
     """
 
     method: Code
     alpha: Any
     candidates: Sequence[Sequence[Model]]
     leaves_only: bool = False
-    match: "Trial | None" = None
     light: ClassVar[bool] = True
 
     def __str__(self) -> str:
         alpha = f" α={self.alpha}" if isinstance(self.alpha, float) else ""
         return f"{self.source.name} seed {self.seed}: {self.method.load().name}{alpha}"
+
+    @property
+    def kind(self) -> str:
+        return "fit rules and predict"
+
+    @property
+    def classes(self) -> list[Code]:
+        return [self.method]
 
     def describe(self) -> object:
         places = [[model.place for model in models] for models in self.candidates]
@@ -42,39 +51,39 @@ class Trial(Unit):
 
     @property
     def parents(self) -> list[Unit]:
-        sweeps = [sweep for models in self.candidates for sweep in sweeps_of(models)]
-        return [*sweeps, *([self.match] if self.match else [])]
+        return units_of([model for models in self.candidates for model in models])
 
     @property
     def taxonomy(self) -> Taxonomy:
         whole = self.data.taxonomy
         return Taxonomy.flat(whole.n_leaves) if self.leaves_only else whole
 
-    def compute(self, cache: Cache, device: torch.device, checkpoint: Checkpoint) -> Artifact:
+    def adjust(self, method: Any, test_scores: list[Tensor], cache: Artifacts) -> None:
+        """Called on the fitted method before it predicts."""
+
+    def compute(self, cache: Artifacts, device: torch.device, checkpoint: Checkpoint) -> Artifact:
         method = self.method.load()(self.taxonomy, self.alpha)
-        candidates = [
-            Candidates([model.setting for model in models], scores_of(models, cache, "validation"))
-            for models in self.candidates
-        ]
+        candidates, kept, diverged = [], [], []
+        for models in self.candidates:
+            stacked = scores_of(models, cache, "validation")
+            kept.append(places := converged(stacked, method.objective))
+            diverged.append(sorted(set(range(len(models))) - set(places)))
+            settings = [models[place].setting for place in places]
+            candidates.append(Candidates(settings, stacked[places] if diverged[-1] else stacked))
         with self.seeded(device):
-            picks = method.select(candidates, self.data.validation.labels.clone())
+            choice = method.select(candidates, self.data.validation.labels.clone())
+            picks = [places[each] for places, each in zip(kept, choice, strict=True)]
             chosen = [models[pick] for models, pick in zip(self.candidates, picks, strict=True)]
             scores = {
                 split: [scores_of([model], cache, split)[0] for model in chosen]
                 for split in ("validation", "test")
             }
-            if self.match:
-                leaves = self.data.test.labels
-                rival = self.match.artifact(cache).tensors["test"].long()
-                wanted = self.taxonomy.is_right(rival, leaves).double().mean()
-                multipliers, accuracies = method.accuracy_curve(scores["test"], leaves)
-                gaps = (accuracies - wanted).abs().round(decimals=12)
-                method.multiplier = float(multipliers[gaps.argmin()])
+            self.adjust(method, scores["test"], cache)
             nodes = {split: method.checked_predict(each) for split, each in scores.items()}
         rule = {name: value for name, value in vars(method).items() if isinstance(value, float)}
         rule.pop("alpha", None)
         narrow = torch.uint8 if self.taxonomy.n_nodes <= 256 else torch.int32
         return Artifact(
             {split: each.to(narrow) for split, each in nodes.items()},
-            {"picks": picks, "rule": rule},
+            {"picks": picks, "diverged": diverged, "rule": rule},
         )

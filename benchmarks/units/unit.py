@@ -3,26 +3,48 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import torch
+from torch import Tensor
 
 from benchmarks.config.fingerprint import fingerprint
+from benchmarks.config.plugins import Code
 from benchmarks.data import Dataset, Source, load
 from benchmarks.errors import UnitError
-from benchmarks.execution.cache import Artifact, Cache, Checkpoint
 from benchmarks.store import digest
+from lam.training.loop import Checkpoint
+
+Notes = dict[str, Any]  # Anything that JSON can hold.
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """What a unit leaves behind."""
+
+    tensors: dict[str, Tensor]
+    notes: Notes = field(default_factory=dict)
+
+
+class Artifacts(Protocol):
+    """Where finished units are kept. Each method gives None for a key that is not there whole."""
+
+    def read(self, key: str) -> Artifact | None: ...
+
+    def notes(self, key: str) -> Notes | None: ...
+
+    def __hash__(self) -> int: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Unit:
     """The base of all units. A subclass gives `describe`, `parents` and `compute`.
 
-    The key names the description, the data, the parents' keys and the code that the subclass's
-    file imports. It names nothing else, such as a path, a device or the order of work.
+    The key names the description, the data, the parents' keys, torch's version, and the code that
+    the subclass's file imports. It names nothing else, such as a path or the order of work.
     """
 
     source: Source
@@ -43,7 +65,36 @@ class Unit:
         code = fingerprint(Path(inspect.getfile(type(self))), skip=("benchmarks.data",))
         parents = [parent.key for parent in self.parents]
         own = [type(self).__name__, self.data.digest, self.seed, self.describe()]
-        return digest([code, own, parents])
+        return digest([code, torch.__version__.partition("+")[0], own, parents])
+
+    @property
+    def kind(self) -> str:
+        """What it shares with the units that take about as long."""
+        return type(self).__name__.lower()
+
+    @property
+    def classes(self) -> list[Code]:
+        """The methods and objectives that `compute` runs."""
+        return []
+
+    @cached_property
+    def plugins(self) -> dict[str, Code]:
+        """The users' files behind it and its ancestors, by their fingerprints."""
+        inherited = {name: code for each in self.parents for name, code in each.plugins.items()}
+        return inherited | {code.describe()[1]: code for code in self.classes if code.plugin}
+
+    def reads(self, cache: Artifacts) -> Notes:
+        """What those plug-ins have read, here and for its parents, to be kept in its notes."""
+        states = {name: code.reads.state() for name, code in self.plugins.items()}
+        for parent in (each for each in self.parents if each.plugins):
+            for name, state in parent.artifact(cache).notes["reads"].items():
+                states[name] |= state
+        return states
+
+    def is_current(self, notes: Notes) -> bool:
+        """Whether all that was read for the result with these notes is as it was."""
+        stored = notes["reads"]
+        return all(code.reads.are_unchanged(stored[name]) for name, code in self.plugins.items())
 
     def describe(self) -> object:
         """All else that the result depends on, as JSON."""
@@ -51,14 +102,14 @@ class Unit:
 
     @property
     def parents(self) -> list["Unit"]:
-        """The units whose results `compute` reads."""
+        """All the units whose artifacts `compute` reads."""
         raise NotImplementedError
 
-    def compute(self, cache: Cache, device: torch.device, checkpoint: Checkpoint) -> Artifact:
+    def compute(self, cache: Artifacts, device: torch.device, checkpoint: Checkpoint) -> Artifact:
         raise NotImplementedError
 
-    def artifact(self, cache: Cache) -> Artifact:
-        """The finished result. Callers share it, so must not change it."""
+    def artifact(self, cache: Artifacts) -> Artifact:
+        """What it left behind. Callers share it, so must not change it."""
         return _read(cache, self.key)
 
     @contextmanager
@@ -82,7 +133,7 @@ class Unit:
 
 
 @lru_cache(maxsize=8)
-def _read(cache: Cache, key: str) -> Artifact:
+def _read(cache: Artifacts, key: str) -> Artifact:
     if not (result := cache.read(key)):
         raise UnitError(f"the cache entry {key} was removed or damaged during the run; run again")
     return result

@@ -8,9 +8,9 @@ import pytest
 
 from benchmarks.claims.sources import CLAIMS
 from benchmarks.claims.verdicts import verdict
-from benchmarks.config.options import DataOptions, Options
+from benchmarks.cli.setup import perform
+from benchmarks.config.options import Options
 from benchmarks.experiments import EXPERIMENTS
-from benchmarks.experiments.run import run
 from benchmarks.experiments.weighting import minimax_risk
 from benchmarks.scoring.records import Findings
 
@@ -37,10 +37,10 @@ WORLDS = {
 
 @pytest.fixture(scope="module")
 def outcomes(smoke_report, smoke_cache):
-    options = Options(DataOptions(smoke_cache, smoke_cache), profile="smoke", jobs=1)
-    return run(
+    options = Options(smoke_cache, smoke_cache, profile="smoke", jobs=1)
+    return perform(
         [each for name, each in EXPERIMENTS.items() if name != "leaderboard"], options
-    ).outcomes
+    ).findings
 
 
 @pytest.mark.parametrize("name", WORLDS)
@@ -52,7 +52,7 @@ def test_a_verdict_follows_the_records(outcomes, name, sign, expected):
         replace(
             each, samples=WORLDS[name](each.keys, sign) + random.normal(0, 1e-6, each.samples.shape)
         )
-        for each in outcomes[claim.experiment].findings.records
+        for each in outcomes[claim.experiment].records
         if each.samples.ndim and "method" in each.keys
     ]
     assert verdict(list(claim.parts(Findings(planted)))) == expected
@@ -76,7 +76,7 @@ def test_the_errata_compute_their_counter_examples(smoke_report):
 
 
 def test_the_closed_form_and_the_lp_train_alike_on_five_data_sets(outcomes):
-    found = outcomes["oracle"].findings
+    found = outcomes["oracle"]
     datasets, gaps = found.along("dataset", "weight_gap")
     assert len(set(datasets)) == 5
     assert gaps.max() < 1e-6
@@ -87,14 +87,14 @@ def test_the_closed_form_and_the_lp_train_alike_on_five_data_sets(outcomes):
 
 
 def test_estimation_error_vanishes_and_irreducible_error_does_not(outcomes):
-    found = outcomes["cvar-tradeoff"].findings
+    found = outcomes["cvar-tradeoff"]
     _, errors = found.along("rows", "estimation_error", method="balanced")
     assert abs(errors[..., -1].mean()) < 0.1 * found.get("irreducible_error", method="balanced")
     assert minimax_risk(0.9) == pytest.approx(0.117, abs=5e-4)
 
 
 def test_matched_darts_is_near_lams_accuracy_and_never_ranked(outcomes, smoke_report):
-    _, gaps = outcomes["fig5"].findings.along("alpha", "accuracy_gap", dataset="tnbc")
+    _, gaps = outcomes["fig5"].along("alpha", "accuracy_gap", dataset="tnbc")
     assert np.median(gaps) < 0.002
     rows = (smoke_report / "results.csv").read_text(encoding="utf-8").splitlines()
     assert not any(row.startswith("leaderboard") and "matched" in row for row in rows)

@@ -114,7 +114,7 @@ def test_with_no_network_a_run_goes_on_with_stand_ins(tmp_path):
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
         )
     assert done.returncode == 0, done.stderr
-    ending = done.stdout.splitlines()[-2:]
+    ending = [line for line in done.stdout.splitlines() if line.startswith("A stand-in")]
     assert [
         f"lam data fetch {name}" in line for name, line in zip(("cub", "tnbc"), ending, strict=True)
     ] == [True] * 2

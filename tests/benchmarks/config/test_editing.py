@@ -10,16 +10,16 @@ RUN = """
 import sys
 from pathlib import Path
 from benchmarks.experiments import Leaderboard
-from benchmarks.config.options import DataOptions, Options
+from benchmarks.config.options import Options
 from benchmarks.config.registry import resolve
-from benchmarks.experiments.run import run
+from benchmarks.cli.setup import perform
 
 board = Leaderboard(list(resolve(["mine.py", "lam"]).values()), ["cifar10"])
 changes = "seeds=1", "max_steps=2", "max_rows=100", "alphas.leaderboard=[0.1]"
-options = Options(DataOptions(Path("data"), Path("cache")), Path("out"), "smoke", changes, "cpu", 1)
-done = run([board], options)
-print(*done.bench.scheduler.computed, sep="\\n")
-sys.exit(done.outcomes[board.id].error or 0)
+options = Options(Path("data"), Path("cache"), Path("out"), "smoke", changes, "cpu", 1)
+done = perform([board], options)
+print(*done.scheduler.computed, sep="\\n")
+sys.exit(done.findings[board.id].error or 0)
 """
 
 

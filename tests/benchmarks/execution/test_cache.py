@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from benchmarks.errors import UnitError
-from benchmarks.execution.cache import Checkpoint
+from benchmarks.execution.cache import TimedCheckpoint
 from benchmarks.execution.pool import Inline
 from benchmarks.execution.scheduler import Scheduler
 from benchmarks.execution.worker import execute
@@ -37,12 +37,13 @@ def test_a_damaged_entry_is_computed_again(damage, sweep, cache, contents):
 
 def test_an_entry_under_another_key_is_not_served(sweep, cache):
     execute(unit := sweep(0), cache, 60, "cpu")
-    file_of(unit.key, cache).rename(file_of(sweep(1).key, cache))
+    for file in list(cache.folder.rglob(f"{unit.key}.*")):
+        file.rename(file.with_stem(sweep(1).key))
     assert cache.read(sweep(1).key) is None
 
 
 def test_a_damaged_checkpoint_is_ignored(sweep, cache, probe):
-    checkpoint = Checkpoint(cache, sweep().key, 0)
+    checkpoint = TimedCheckpoint(cache, sweep(), 0)
     checkpoint.save({"steps_done": torch.tensor(4)})
     file = file_of(checkpoint.key, cache)
     file.write_bytes(file.read_bytes()[:-1])

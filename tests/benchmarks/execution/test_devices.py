@@ -13,14 +13,14 @@ from torch.utils._pytree import tree_leaves
 from baselines.deep_gambler import Gamble
 from baselines.group_dro import WorstGroup
 from baselines.label_cvar import BalancedCrossEntropy, LabelCVaR
-from benchmarks.config.options import DataOptions, Options
+from benchmarks.cli.setup import perform
+from benchmarks.config.options import Options
 from benchmarks.errors import InputError, UnitError
 from benchmarks.execution.hardware import resolve_device, worker_devices
 from benchmarks.execution.pool import Pool
 from benchmarks.execution.worker import execute
 from benchmarks.experiments import Leaderboard
-from benchmarks.experiments.bench import Entry
-from benchmarks.experiments.run import run
+from benchmarks.experiments.run import Entry
 from benchmarks.models.trunks import Trunk
 from lam.methods.layerwise import LAM, Abstention
 from lam.methods.objective import CrossEntropy, expand
@@ -148,10 +148,10 @@ def test_end_to_end_training_learns(device, tmp_path):
         "warm_up={epochs=6,batch=32,rates=[0.003]},tune={epochs=1,batch=32,rates=[0.0003]}}"
     )
     changes = recipe, "seeds=1", "grid_points=1", "max_rows=640", "alphas.leaderboard=[0.8]"
-    options = Options(DataOptions(tmp_path, tmp_path), tmp_path, "smoke", changes, device, jobs=1)
-    bench = run([Leaderboard([LAM], ["cifar10"])], options).bench
+    options = Options(tmp_path, tmp_path, tmp_path, "smoke", changes, device, jobs=1)
+    run = perform([Leaderboard([LAM], ["cifar10"])], options)
     # Always abstaining costs 0.8, and guessing 0.9.
-    assert bench.outcome(Entry("cifar10", LAM, 0.8)).cost(0.8)[0, 0] < 0.6
+    assert run.tally(Entry("cifar10", LAM, 0.8)).cost(0.8)[0, 0] < 0.6
 
 
 @pytest.mark.cuda

@@ -6,13 +6,13 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.config.options import DataOptions, Options
+from benchmarks.cli.setup import perform
+from benchmarks.config.options import Options
 from benchmarks.config.registry import from_file
 from benchmarks.execution.cache import Cache
 from benchmarks.execution.pool import Pool
 from benchmarks.execution.worker import execute
 from benchmarks.experiments import Leaderboard
-from benchmarks.experiments.run import run
 
 CHANGES = ("seeds=1", "max_steps=5", "checkpoint_every=0", "alphas.leaderboard=[0.1]")
 
@@ -51,9 +51,9 @@ def test_the_same_command_goes_on_after_kill_9(start_lam, probe, cache, contents
     assert "Computed 2 units" in second.communicate()[0]  # The warm-up had finished.
     assert probe.steps() == [1, 2, 3, 3, 4, 5]
 
-    data = DataOptions(tmp_path / "data", tmp_path / "unbroken")
-    options = Options(data, profile="smoke", changes=CHANGES, device="cpu", jobs=1)
-    scheduler = run([Leaderboard(from_file(probe.file), ["tnbc"])], options).bench.scheduler
+    data = tmp_path / "data", tmp_path / "unbroken"
+    options = Options(*data, profile="smoke", changes=CHANGES, device="cpu", jobs=1)
+    scheduler = perform([Leaderboard(from_file(probe.file), ["tnbc"])], options).scheduler
     assert len(scheduler.computed) == 3
     for unit in scheduler.computed:
         assert contents(unit, cache) == contents(unit, scheduler.cache)

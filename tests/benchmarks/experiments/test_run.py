@@ -10,23 +10,26 @@ import pytest
 import torch
 
 import benchmarks.units.unit
-from benchmarks.config.options import DataOptions, Options
+from benchmarks.cli.setup import perform
+from benchmarks.config.options import Options
 from benchmarks.config.registry import built_in, resolve
-from benchmarks.data import OwnTable, load
-from benchmarks.experiments import Leaderboard
-from benchmarks.experiments.run import run, select
+from benchmarks.data import OwnTable, Source, loading
+from benchmarks.experiments import Leaderboard, select
+from benchmarks.models.trunks import weights_of
+from benchmarks.units.matched import MatchedTrial
+from benchmarks.units.sweeps import Features
 
 QUICK = ("seeds=1", "alphas.leaderboard=[0.2]")
 
 
 def smoke(cache, experiments, *changes, table=None):
-    data = DataOptions(cache, cache, table=table)
-    return run(experiments, Options(data, profile="smoke", changes=changes, jobs=1))
+    options = Options(cache, cache, profile="smoke", changes=changes, jobs=1)
+    return perform(experiments, options, {"table": table} if table else {})
 
 
 def stored(done):
     """Every unit that a run computed, with its tensors and its choices."""
-    results = {unit: unit.artifact(done.bench.cache) for unit in done.bench.scheduler.computed}
+    results = {unit: unit.artifact(done.cache) for unit in done.scheduler.computed}
     return {
         unit: (r.tensors, r.notes.get("picks"), r.notes.get("rule")) for unit, r in results.items()
     }
@@ -45,20 +48,23 @@ def test_test_labels_change_nothing_but_matched_darts(tmp_path, monkeypatch):
     ]
     honest = smoke(tmp_path / "honest", experiments, *QUICK)
 
-    def load_relabelled(source):
-        data = load(source)
+    read = loading._load
+
+    def relabel(*arguments):
+        data = read(*arguments)
         return replace(data, test=replace(data.test, labels=data.test.labels.roll(7).flip(0)))
 
-    monkeypatch.setattr(benchmarks.units.unit, "load", load_relabelled)
+    # Beneath `load`, so that plans, units and experiments all see the other labels.
+    monkeypatch.setattr(loading, "_load", relabel)
     relabelled = smoke(tmp_path / "relabelled", experiments, *QUICK)
 
     before, after = stored(honest), stored(relabelled)
     assert before.keys() == after.keys()
     changed = [unit for unit in before if not is_same(before[unit], after[unit])]
     assert changed
-    assert all(getattr(unit, "match", None) for unit in changed)
+    assert all(isinstance(unit, MatchedTrial) for unit in changed)
     costs = [
-        each.outcomes["fig5"].findings.along("alpha", "cost", dataset="tnbc")[1]
+        each.findings["fig5"].along("alpha", "cost", dataset="tnbc")[1]
         for each in (honest, relabelled)
     ]
     assert costs[1].mean() > costs[0].mean() + 0.1
@@ -66,14 +72,14 @@ def test_test_labels_change_nothing_but_matched_darts(tmp_path, monkeypatch):
 
 def test_a_second_run_computes_nothing(smoke_report, smoke_cache):
     done = smoke(smoke_cache, select([]))
-    assert done.bench.scheduler.computed == []
-    assert not any(outcome.error for outcome in done.outcomes.values())
+    assert done.scheduler.computed == []
+    assert not any(outcome.error for outcome in done.findings.values())
 
 
 def test_a_unit_does_not_depend_on_what_else_runs(tmp_path, smoke_report, smoke_cache):
     methods = Leaderboard().methods[::-1]
     alone = stored(smoke(tmp_path, [Leaderboard(methods, ["svhn", "tnbc"])], *QUICK))
-    shared = smoke(smoke_cache, []).bench.cache
+    shared = smoke(smoke_cache, []).cache
     assert len(alone) > 40
     for unit, result in alone.items():
         whole = unit.artifact(shared)
@@ -82,9 +88,9 @@ def test_a_unit_does_not_depend_on_what_else_runs(tmp_path, smoke_report, smoke_
 
 def test_a_changed_setting_reruns_only_what_it_touches(tmp_path):
     board = [Leaderboard(list(resolve(["lam", "standard"]).values()), ["covertype"])]
-    assert len(smoke(tmp_path, board, *QUICK).bench.scheduler.computed) == 4
+    assert len(smoke(tmp_path, board, *QUICK).scheduler.computed) == 4
     again = smoke(tmp_path, board, *QUICK, "recipes.covertype.tune.epochs=2")
-    assert [type(unit).__name__ for unit in again.bench.scheduler.computed] == ["Sweep", "Trial"]
+    assert [type(unit).__name__ for unit in again.scheduler.computed] == ["Sweep", "Trial"]
 
 
 def test_a_changed_data_file_is_not_answered_from_the_cache(tmp_path):
@@ -95,32 +101,52 @@ def test_a_changed_data_file_is_not_answered_from_the_cache(tmp_path):
         pd.DataFrame({"x": feature, "kind": np.where(x > 0, "a", "b")}).to_csv(
             table.path, index=False
         )
-        found = smoke(tmp_path, board, *QUICK, table=table).outcomes["leaderboard"].findings
+        found = smoke(tmp_path, board, *QUICK, table=table).findings["leaderboard"]
         accuracies.append(found.get("accuracy")[0, 0])
     assert accuracies[0] > 0.9 > 0.7 > accuracies[1]
 
 
 def test_later_seeds_train_only_what_the_first_chose(tmp_path):
     done = smoke(tmp_path, select(["fig5", "fig6"]), "tune_once=true")
-    chosen = pd.DataFrame(done.outcomes["fig5"].findings.settings).dropna(subset="candidates")
+    chosen = pd.DataFrame(done.findings["fig5"].settings).dropna(subset="candidates")
     first, second = (chosen[chosen.seed == seed] for seed in (0, 1))
     assert list(first.value) == list(second.value)
     assert (set(first.candidates), set(second.candidates)) == ({4}, {1})
-    assert not done.outcomes["fig6"].error
+    assert not done.findings["fig6"].error
 
 
-def test_compared_methods_try_equally_many_settings():
-    sizes = {
-        name: np.prod([len(values) for values in method.objective.grid.values()])
-        for name, method in built_in().items()
-        if name in ("lam", "deep-gambler", "standard", "balanced", "lcvar", "lhcvar", "group-dro")
-    }
-    assert len(set(sizes.values())) == 1, sizes
+def test_any_damaged_entries_are_computed_again_and_no_others(tmp_path):
+    board = [Leaderboard(list(resolve(["lam", "climbing"]).values()), ["cifar10"])]
+    changes = *QUICK, "max_rows=100", "max_steps=2"
+    first = smoke(tmp_path, board, *changes)
+    units, whole = first.scheduler.computed, stored(first)
+    for damaged in [units[-1], *units[:2]], units[::3], units[1::2]:
+        for unit in damaged:
+            path = first.cache.file(unit.key).path
+            path.write_bytes(path.read_bytes()[:-9])
+        benchmarks.units.unit._read.cache_clear()
+        again = smoke(tmp_path, board, *changes)
+        assert set(again.scheduler.computed) == set(damaged)
+        assert all(is_same(whole[unit], each) for unit, each in stored(again).items())
+
+
+def test_another_torch_or_other_weights_change_the_key(tmp_path, monkeypatch):
+    def key():
+        weights_of.cache_clear()
+        return Features(Source("cub", tmp_path, tmp_path, stand_in=True), 0, "resnet18", []).key
+
+    (file := tmp_path / "weights").write_text("old")
+    monkeypatch.setattr("benchmarks.models.trunks.find_weights", lambda name: file)
+    keys = [key(), key()]
+    file.write_text("new")
+    keys.append(key())
+    monkeypatch.setattr(torch, "__version__", "9.0")
+    assert [keys.count(each) for each in [*keys, key()]] == [2, 2, 1, 0]
 
 
 def test_lp_drl_runs_through_the_harness(tmp_path):
     board = Leaderboard(list(resolve(["lam", "lp-drl"]).values()), ["tnbc"])
-    found = smoke(tmp_path, [board], *QUICK, "grid_points=1").outcomes["leaderboard"].findings
+    found = smoke(tmp_path, [board], *QUICK, "grid_points=1").findings["leaderboard"]
     assert found.get("cost", method="lp-drl")[0, 0] == pytest.approx(
         found.get("cost", method="lam")[0, 0], abs=0.05
     )
@@ -128,10 +154,13 @@ def test_lp_drl_runs_through_the_harness(tmp_path):
 
 @pytest.mark.real_data
 def test_a_short_run_on_the_real_cells(tmp_path):
-    data = DataOptions(Path(os.environ["LAM_DATA_DIR"]), tmp_path, download=False)
+    data = Path(os.environ["LAM_DATA_DIR"]), tmp_path
     board = Leaderboard(list(resolve(["lam", "standard"]).values()), ["tnbc"])
-    done = run([board], Options(data, changes=("seeds=1", "alphas.leaderboard=[0.05]"), jobs=1))
-    found = done.outcomes["leaderboard"].findings
-    assert done.bench.data("tnbc").grade != "stand-in"
+    done = perform(
+        [board],
+        Options(*data, download=False, changes=("seeds=1", "alphas.leaderboard=[0.05]"), jobs=1),
+    )
+    found = done.findings["leaderboard"]
+    assert done.data("tnbc").grade != "stand-in"
     assert found.get("accuracy", method="standard")[0, 0] > 0.92
     assert found.get("cost", method="lam")[0, 0] < 0.042

@@ -7,9 +7,9 @@ from scipy import stats
 
 from benchmarks.claims.verdicts import Exact, Measured, verdict
 from benchmarks.data import Split
-from benchmarks.experiments.leaderboard import ranks
 from benchmarks.scoring.intervals import WORST_CLASS_LEVEL, interval
 from benchmarks.scoring.metrics import Tally
+from benchmarks.scoring.ranking import ranks
 from lam import Taxonomy
 
 TREE, ROWS, RUNS = Taxonomy.flat(4), 1200, 500

@@ -1,7 +1,7 @@
-from benchmarks.config.options import DataOptions, Options
+from benchmarks.cli.setup import perform
+from benchmarks.config.options import Options
 from benchmarks.experiments import Leaderboard
-from benchmarks.experiments.bench import Entry
-from benchmarks.experiments.run import run
+from benchmarks.experiments.run import Entry
 from benchmarks.units.sweeps import Sweep
 from lam.methods.layerwise import LAM
 
@@ -16,17 +16,17 @@ def test_later_seeds_train_only_what_the_first_chose(tmp_path):
         "recipes.birds.trunk=cnn",
         "alphas.leaderboard=[0.1]",
     )
-    options = Options(DataOptions(tmp_path, tmp_path), tmp_path, "paper", changes, "cpu", jobs=1)
-    bench = run([Leaderboard([LAM], ["birds"])], options).bench
-    first, second = bench.trials(Entry("birds", LAM, 0.1))
+    options = Options(tmp_path, tmp_path, tmp_path, "paper", changes, "cpu", jobs=1)
+    run = perform([Leaderboard([LAM], ["birds"])], options)
+    first, second = run.trials(Entry("birds", LAM, 0.1))
     assert [len(models) for models in first.candidates] == [3] * 4
 
-    picks = first.artifact(bench.cache).notes["picks"]
+    picks = first.artifact(run.cache).notes["picks"]
     chosen = [models[pick].setting for models, pick in zip(first.candidates, picks, strict=True)]
     assert [model.setting for (model,) in second.candidates] == chosen
 
     # The leaves' warm-up and LAM, and for each of three layers above them a new head and LAM.
-    trained = [unit for unit in bench.scheduler.computed if isinstance(unit, Sweep)]
+    trained = [unit for unit in run.scheduler.computed if isinstance(unit, Sweep)]
     assert [sum(unit.seed == seed for unit in trained) for seed in (0, 1)] == [3 + 3 + 3 * 4, 2 * 4]
 
     for (upper,) in second.candidates[1:]:

@@ -1,0 +1,116 @@
+"""Turns options into a run: its profile, each task's data and recipe, and where its units go."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from benchmarks.config.options import Options
+from benchmarks.config.profile import Profile, load_profile
+from benchmarks.data import Source, how_to_get, is_present, obtain
+from benchmarks.data.catalog import built_in
+from benchmarks.data.reader import Reader
+from benchmarks.errors import InputError, check_writable
+from benchmarks.execution.cache import Cache
+from benchmarks.execution.hardware import resolve_device, worker_devices
+from benchmarks.execution.pool import Executor, Inline, Pool
+from benchmarks.execution.scheduler import Scheduler
+from benchmarks.experiments import Experiment
+from benchmarks.experiments.run import Run
+from benchmarks.models.trunks import is_pretrained
+from benchmarks.models.weights import obtain_weights
+from benchmarks.units.task import Task
+
+# Each makes sure of what it is asked for, and says why if it cannot.
+GetData = Callable[[list[str]], dict[str, str]]
+GetWeights = Callable[[str], str | None]
+
+
+def perform(
+    experiments: Sequence[Experiment], options: Options, own: Mapping[str, Reader] = {}
+) -> Run:
+    """Fetch what the experiments need, and measure them. `own` is the user's data, by task."""
+
+    def get_data(names: list[str]) -> dict[str, str]:
+        check_writable(options.cache_dir, "--cache-dir")
+        return obtain(names, options.data_dir, options.download)
+
+    with closing(_executor(options)) as executor:
+        run = new_run(experiments, options, own, executor, get_data, obtain_weights)
+        run.measure()
+    return run
+
+
+def new_run(
+    experiments: Sequence[Experiment],
+    options: Options,
+    own: Mapping[str, Reader],
+    executor: Executor,
+    get_data: GetData,
+    get_weights: GetWeights,
+    strict: bool = True,
+) -> Run:
+    """Unless `strict`, data that the profile needs may be absent: a stand-in gives its shape."""
+    methods = [method for experiment in experiments for method in experiment.methods]
+    profile = load_profile(options.profile, options.changes, methods)
+    # Made for stand-ins, and in need of no weights.
+    smoke = load_profile("smoke", [each for each in options.changes if ".grids" in each], methods)
+    names = [task for experiment in experiments for task in experiment.tasks]
+    tasks = _tasks(names, profile, options, own)
+    real = [task.source.name for task in tasks.values() if _may_stand_in(task.source)]
+    absent = get_data([] if profile.stand_ins == "always" else sorted(set(real)))
+    for name, task in tasks.items():
+        dataset, trunk = task.source.name, task.recipe.trunk
+        missing = f"{absent[dataset]}. {how_to_get(dataset)}" if dataset in absent else ""
+        if is_pretrained(trunk) and not (missing and strict):
+            missing = get_weights(trunk) or missing
+        may_stand_in = dataset in real and profile.stand_ins != "never"
+        if missing and strict and not may_stand_in:
+            hint = " Or use --birds cub." if dataset == "aves" else ""
+            raise InputError(f"the {profile.name} profile needs {dataset}: {missing}{hint}")
+        if missing:
+            recipe = smoke.recipes[task.recipe_name] if may_stand_in else task.recipe
+            task = replace(task, recipe=recipe, missing=missing)
+        if dataset in real:
+            is_real = profile.stand_ins != "always" and is_present(dataset, options.data_dir)
+            task = replace(task, source=replace(task.source, stand_in=bool(missing) or not is_real))
+        tasks[name] = task
+    scheduler = Scheduler(Cache(options.cache_dir), executor, profile.checkpoint_every)
+    changes = options.changes if profile != load_profile(profile.name) else ()
+    return Run(experiments, profile, changes, tasks, scheduler)
+
+
+def _tasks(
+    names: Iterable[str], profile: Profile, options: Options, own: Mapping[str, Reader]
+) -> dict[str, Task]:
+    """Each task on its real data. `covertype-linear` is `covertype` with another recipe."""
+    if options.birds not in (None, "aves", "cub"):
+        raise InputError(f"--birds must be aves or cub, not {options.birds!r}")
+    # A profile that refuses stand-ins takes no substitute either, unless told to.
+    prefers_aves = profile.stand_ins == "never" or is_present("aves", options.data_dir)
+    birds, tasks = options.birds or ("aves" if prefers_aves else "cub"), {}
+    for name in names:
+        source = Source(
+            birds if name == "birds" else name.removesuffix("-linear"),
+            options.data_dir,
+            options.cache_dir,
+            pixels=profile.pixels,
+            all_species=profile.all_species,
+            max_rows=profile.max_rows,
+            own=own.get(name),
+        )
+        recipe = "birds" if name in ("aves", "cub") else name
+        tasks[name] = Task(source, recipe, profile.recipes[recipe])
+    return tasks
+
+
+def _may_stand_in(source: Source) -> bool:
+    return not source.own and built_in(source.name).stand_in is not None
+
+
+def _executor(options: Options) -> Executor:
+    if options.slurm:
+        from benchmarks.execution.slurm import Slurm
+
+        return Slurm(options.slurm, options.device, options.jobs, options.out)
+    devices = worker_devices(resolve_device(options.device), options.jobs)
+    return Pool(devices) if len(devices) > 1 else Inline(devices[0])
