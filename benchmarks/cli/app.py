@@ -67,8 +67,9 @@ def reproduce(
     if cluster != SlurmOptions() and not slurm:
         raise InputError("--partition, --time and --gpus need --slurm")
     folders, changed = (data_dir.resolve(), cache_dir.resolve(), out), _changes(changes, seeds)
-    how = device, jobs, not no_download, birds, cluster if slurm else None
-    options = Options(*folders, profile, changed, *how)
+    options = Options(
+        *folders, profile, changed, device, jobs, not no_download, birds, cluster if slurm else None
+    )
     from benchmarks.cli import commands
 
     raise typer.Exit(not commands.reproduce(only or [], options, dry_run))

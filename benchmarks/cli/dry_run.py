@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from statistics import fmean
 
+import numpy as np
 from rich.table import Column, Table
 
 from benchmarks.cli.console import console
@@ -41,14 +41,13 @@ def dry_run(experiments: Sequence[Experiment], options: Options) -> None:
     for unit in ancestry(run.known_units()):
         kinds[unit.source.name, unit.kind].append(unit)
     numbers = (Column(name, justify="right") for name in ("Units", "Cached", "Time left"))
-    table, rows = Table("Data set", "Work", *numbers, box=None), []
+    table, total = Table("Data set", "Work", *numbers, box=None), np.zeros(3)
     for names, units in sorted(kinds.items()):
         spent = [run.scheduler.seconds(unit) for unit in units if run.scheduler.notes(unit)]
-        left = (len(units) - len(spent)) * fmean(spent or [float("nan")])
-        rows.append((*names, len(units), len(spent), left))
-    totals = [sum(column) for column in zip(*(row[2:] for row in rows), strict=True)] or [0, 0, 0]
-    for dataset, work, count, cached, left in [*rows, ("All", "", *totals)]:
-        table.add_row(dataset, work, f"{count:,}", f"{cached:,}", _span(left))
+        row = len(units), len(spent), (len(units) - len(spent)) * np.mean(spent or [np.nan])
+        table.add_row(*names, *_cells(*row))
+        total += row
+    table.add_row("All", "", *_cells(*total))
     console().print(
         "",
         table,
@@ -56,6 +55,10 @@ def dry_run(experiments: Sequence[Experiment], options: Options) -> None:
         "Times are for one job, at the mean time of the finished units of each kind. The later "
         "rounds of fig6 depend on results, and are not listed.",
     )
+
+
+def _cells(units: float, cached: float, seconds: float) -> tuple[str, ...]:
+    return f"{units:,.0f}", f"{cached:,.0f}", _span(seconds)
 
 
 def _span(seconds: float) -> str:

@@ -29,7 +29,8 @@ class Plugin:
     _known: ClassVar[list["Plugin"]] = []  # The active one is last.
 
     def __init__(self, file: Path) -> None:
-        self.file, self.folders = file, (str(file.parent),)
+        self.file = file
+        self.folders: tuple[str, ...] = (str(file.parent),)
         self.module = ModuleType(f"_lam_plugin_{digest(str(file))}")
         self.module.__file__ = str(file)
         self.names, self.reads = {self.module.__name__}, Reads(file)

@@ -47,14 +47,14 @@ class Plan:
     def trial(self, method: type[Method], alpha: Any, leaves_only: bool = False) -> Trial:
         # A per-class α differs by seed, so it takes the settings chosen for the search's start.
         tuned = START if isinstance(alpha, tuple) else alpha
-        first = self.first and self.first.trial(method, tuned, leaves_only)
+        first = self.first.trial(method, tuned, leaves_only) if self.first else None
         candidates = self._candidates(method, alpha, leaves_only, first)
         alpha = alpha if method.uses_alpha or method.objective.uses_alpha else None
         return Trial(self.source, self.seed, Code.of(method), alpha, candidates, leaves_only)
 
     def matched(self, method: type[Method], alpha: Any) -> Trial:
         """A form of DARTS, at LAM's test accuracy."""
-        first = self.first and self.first.matched(method, alpha)
+        first = self.first.matched(method, alpha) if self.first else None
         candidates, rival = self._candidates(method, alpha, False, first), self.trial(LAM, alpha)
         return MatchedTrial(self.source, self.seed, Code.of(method), alpha, candidates, rival=rival)
 

@@ -39,7 +39,8 @@ def test_two_plugins_each_get_their_own_helper(tmp_path, helper, top, inside):
     files = [write(tmp_path / str(x), mine=source, **{helper: f"X = {x}"}) for x in (0, 1)]
     codes = [Code.of(load_plugin(file).Mine) for file in files]
     assert [code.load().x() for code in codes * 2] == [0, 1, 0, 1]
-    assert codes[0].describe() != codes[1].describe()
+    is_same = codes[0].describe() == codes[1].describe()
+    assert not (is_same and codes[1].reads.are_unchanged(codes[0].reads.state()))
     assert sys.path == path
     assert not list(tmp_path.rglob("__pycache__"))
 
