@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import torch
 
-from lam.estimators.labels import read_labels
+from lam.estimators.labels import MissingName, check_order, read_labels
 
 RAGGED = [("b", "x"), ("c",), ("a", "x"), ("c",)]
 MIXED = [("b", "x"), ("c", None), ("a", "x"), ("c", "")]
@@ -16,6 +16,8 @@ FORMS = {
     "nan": [(*path, np.nan)[:2] for path in RAGGED],
     "frame": pd.DataFrame(MIXED, columns=["same", "same"], index=[9, 9, 3, 1]),
     "strings": pd.DataFrame(MIXED, dtype="string"),
+    "bytes": np.array([(*path, "")[:2] for path in RAGGED], dtype="S"),
+    "arrays": list(map(np.array, RAGGED)),
     "categories": pd.DataFrame(MIXED, dtype="category"),
 }
 
@@ -61,3 +63,41 @@ def test_integers_that_padding_made_floats_are_the_same_labels():
 def test_bad_labels_are_named(y, message):
     with pytest.raises(ValueError, match=message):
         read_labels(y)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [list, lambda rows: [tuple(row) for row in rows], lambda rows: [row.numpy() for row in rows]],
+)
+def test_tensors_inside_a_list_are_read_by_value(form):
+    assert read_labels(form(torch.tensor([[1, 2], [1, 3], [1, 2]]))).codes.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("scalar", [int, torch.tensor, np.array])
+def test_bare_numbers_sort_as_numbers(scalar):
+    assert read_labels(list(map(scalar, [10, 2, 10]))).paths == [("2",), ("10",)]
+
+
+def test_bytes_are_utf_8_and_other_bytes_stay_distinct():
+    labels = read_labels(np.array(["bête".encode(), b"\xe9", b"\xe8"]))
+    assert labels.paths == [("\\xe8",), ("\\xe9",), ("bête",)]
+
+
+def test_only_a_prediction_may_be_the_root():
+    y = [("a", "x"), ("", "")]
+    assert read_labels(y, allow_root=True).paths == [(), ("a", "x")]
+    with pytest.raises(MissingName) as caught:
+        read_labels(y)
+    assert caught.value.row == 1
+
+
+@pytest.mark.parametrize("order", [["kind", "genus"], ["family", "kind", "genus"]])
+def test_columns_from_fine_to_coarse_are_named(order):
+    frame = pd.DataFrame({"family": "f", "genus": list("aaabb"), "kind": list("wxyzw")})
+    check_order(read_labels(frame))
+    with pytest.raises(ValueError, match="'kind' is finer than column 'genus'"):
+        check_order(read_labels(frame[order]))
+
+
+def test_a_name_under_several_parents_is_no_sign_of_a_wrong_order():
+    assert check_order(read_labels([(a, b) for a in "abc" for b in "xy"])) is None
