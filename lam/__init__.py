@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from lam.costs import cost_matrix, decompose_costs
-from lam.game.loss import abstention_loss
+from lam.game.loss import AbstentionLoss, abstention_loss
 from lam.game.solution import decide, solve_game
 from lam.methods.cascade import Cascade, Decide, abstaining_cost
 from lam.methods.curves import best_threshold, step_curve
@@ -16,6 +16,7 @@ from lam.taxonomy import Taxonomy
 __all__ = [
     "LAM",
     "Abstention",
+    "AbstentionLoss",
     "Calibrated",
     "Candidates",
     "Cascade",

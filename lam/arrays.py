@@ -12,6 +12,8 @@ def as_tensor(values: Array, name: str) -> Tensor:
     """`values` as a tensor. Python floats keep their 64 bits. `name` is for the error message."""
     if isinstance(values, Tensor):
         return values
+    if torch.compiler.is_compiling():
+        return torch.from_numpy(np.asarray(values))
     try:
         # torch takes neither reversed nor read-only arrays, so those are copied.
         return torch.from_numpy(np.require(values, requirements=["C", "W"]))
@@ -19,16 +21,23 @@ def as_tensor(values: Array, name: str) -> Tensor:
         raise ValueError(f"{name} must be a number or a rectangular array of numbers") from error
 
 
-def as_indices(values: Array, name: str, count: int) -> Tensor:
-    """`values` as int64 indices in 0 … count − 1.
+def is_transformed() -> bool:
+    """Whether this runs under `vmap`, `grad` or another transform of torch.func."""
+    return torch._C._are_functorch_transforms_active()
 
-    The range is checked on the CPU only: elsewhere that would wait for the device.
-    """
+
+def is_readable(values: Tensor) -> bool:
+    """Whether Python may branch on `values`, with no wait for a device and no break in a trace."""
+    return values.is_cpu and not (torch.compiler.is_compiling() or is_transformed())
+
+
+def as_indices(values: Array, name: str, count: int) -> Tensor:
+    """`values` as int64 indices in 0 … count − 1. The range is checked where `is_readable`."""
     indices = as_tensor(values, name)
     if indices.numel() and indices.is_floating_point():
         raise ValueError(f"{name} must be integers, got {indices.dtype}")
     indices = indices.long()
-    if indices.numel() and indices.is_cpu:
+    if indices.numel() and is_readable(indices):
         low, high = map(int, indices.aminmax())
         if low < 0 or high >= count:
             raise ValueError(f"{name} must lie in 0 … {count - 1}, got {low if low < 0 else high}")
@@ -46,10 +55,13 @@ def as_scores(values: Array) -> Tensor:
 
 
 def finite_top(scores: Tensor) -> Tensor:
-    """Each row's maximum (..., 1), or a ValueError that names a row where it is not finite."""
+    """Each row's maximum (..., 1), or a ValueError that names a row where it is not finite.
+
+    A compiled graph cannot raise, so there the check is left out.
+    """
     top = scores.amax(-1, keepdim=True)
     # x − x is NaN unless x is finite, and this avoids the slow boolean kernels of isfinite.
-    if (top - top).sum().isnan():
+    if not torch.compiler.is_compiling() and (top - top).sum().isnan():
         row = int(top.isfinite().byte().argmin())
         bad = top.flatten()[row]
         fault = "a NaN" if bad.isnan() else "+inf" if bad > 0 else "nothing but -inf"

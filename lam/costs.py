@@ -25,14 +25,14 @@ def cost_of(alpha: Any, layers: Any, wrong: Any) -> Any:
 
 
 def check_alpha(alpha: Array, classes: int | None = None) -> float | Tensor:
-    """One α as a float, or several as a float64 vector, of length `classes` if that is given."""
+    """One α as a float, or several as a float64 vector on the CPU, of length `classes` if given."""
     if isinstance(alpha, float) and 0 < alpha < 1:
         return float(alpha)
-    alphas = as_tensor(alpha, "alpha").detach().double()
+    alphas = as_tensor(alpha, "alpha").detach().cpu().double()
     if alphas.ndim > 1:
         raise ValueError(f"alpha must be a number or a vector, got shape {tuple(alphas.shape)}")
     inside = (alphas > 0) & (alphas < 1)
-    if not inside.all():
+    if not torch.compiler.is_compiling() and not inside.all():
         raise ValueError(f"alpha must lie strictly between 0 and 1, got {alphas[~inside][0]:g}")
     if alphas.ndim == 0:
         return float(alphas)

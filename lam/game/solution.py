@@ -37,30 +37,29 @@ def solve_game(scores: Array, alpha: Array) -> Solution:
     of −inf masks its class. Half precision is solved in float32, and there is no gradient.
 
     Raises:
-        ValueError: If a row holds a NaN, +inf or nothing but −inf.
+        ValueError: If a row holds a NaN, +inf or nothing but −inf. Under `torch.compile`, which
+            cannot raise, its value and predictor are NaN instead.
     """
     scores = as_scores(scores).detach()
     alpha = check_alpha(alpha, scores.shape[-1])
     top = finite_top(scores)
-    adversary = scores - top
-    value, abstain = solve_shifted_(adversary, alpha)
+    value, adversary, abstain = solve_below_top(scores, top, alpha)
     # g*_i = max(0, f_i + λα_i + 1 − λ − V), where λ is the weight on abstaining.
-    predictor = scores.new_empty(*scores.shape[:-1], scores.shape[-1] + 1)
     drift = alpha - 1 if isinstance(alpha, float) else (alpha - 1).to(scores)
-    torch.sub(scores, top, out=predictor[..., :-1]).add_(abstain * drift + (1 - value))
-    predictor[..., -1:] = abstain
-    return Solution(value.add_(top).squeeze(-1), adversary, predictor.relu_())
+    predict = (scores - top).add_(abstain * drift + (1 - value)).relu_()
+    return Solution((value + top).squeeze(-1), adversary, torch.cat([predict, abstain], -1))
 
 
-def solve_shifted_(scores: Tensor, alpha: float | Tensor) -> tuple[Tensor, Tensor]:
-    """Overwrite `scores` with h*, and return V and g*'s weight on abstaining, both (..., 1).
+def solve_below_top(
+    scores: Tensor, top: Tensor, alpha: float | Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """V − f₁ (..., 1), h* (..., k) and g*'s weight on abstaining (..., 1).
 
-    Each row of `scores` is less its maximum, which keeps large scores from costing precision.
-    Reusing that copy matters: on a large batch, fresh memory costs more than the arithmetic.
+    `top` is f₁, each row's maximum. Measuring from it keeps large scores from costing precision.
     """
     if isinstance(alpha, Tensor):
-        return class_alphas.solve_(scores, alpha)
-    return one_alpha.solve_(scores, alpha, one_alpha.max_support(alpha))
+        return class_alphas.solve(scores, top, alpha)
+    return one_alpha.solve(scores, top, alpha, one_alpha.max_support(alpha))
 
 
 def decide(scores: Array, alpha: Array) -> Tensor:
@@ -81,7 +80,7 @@ def _decide(shifted: Tensor, alpha: float | Tensor) -> Tensor:
     if isinstance(alpha, float):
         abstains = one_alpha.abstains(shifted, one_alpha.max_support(alpha))
         return shifted.max(-1).indices.masked_fill_(abstains, shifted.shape[-1])
-    predictor = solve_game(shifted.double(), alpha).predictor
+    predictor = solve_game(shifted.cpu().double(), alpha).predictor
     # Entries within rounding of the largest tie with it, and abstaining comes last.
     best = predictor.amax(-1, keepdim=True) - class_alphas.TOLERANCE
-    return predictor.ge_(best).max(-1).indices
+    return predictor.ge_(best).max(-1).indices.to(shifted.device)

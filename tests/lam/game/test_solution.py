@@ -131,3 +131,14 @@ def test_a_gpu_gives_the_same_solution(alpha):
     scores = draw(5_000, 6)
     assert_close(solve_game(scores.cuda(), alpha), solve_game(scores, alpha), check_device=False)
     assert torch.equal(decide(scores.cuda(), alpha).cpu(), decide(scores, alpha))
+
+
+@each_alpha
+def test_the_solution_compiles_as_one_graph(alpha):
+    scores = draw(50, 6)
+    torch.compiler.reset()
+    compiled = torch.compile(solve_game, backend="aot_eager", fullgraph=True)
+    assert_close(compiled(scores, alpha), solve_game(scores, alpha))
+    scores[0] = -torch.inf
+    value, _, predictor = compiled(scores, alpha)
+    assert value.isnan().tolist() == predictor.isnan().all(1).tolist() == [True] + [False] * 49
