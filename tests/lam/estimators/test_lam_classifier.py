@@ -156,22 +156,25 @@ def test_global_state_is_left_alone(seed):
 
 @pytest.mark.parametrize("form", [list, lambda y: pd.DataFrame(padded(y, None))])
 def test_python_does_not_loop_over_the_rows(form):
-    X, y = draw(50_000)
-    y, lines = form(y), 0
-    quick(effort=0.001).fit(X[:50], y[:50])  # So that imports are not counted.
+    def lines_run(rows):
+        X, y = draw(rows)
+        y, lines = form(y), 0
 
-    def count(frame, event, argument):
-        nonlocal lines
-        lines += 1
-        return count if "/torch/" not in frame.f_code.co_filename else None
+        def count(frame, event, argument):
+            nonlocal lines
+            lines += 1
+            return count if "/torch/" not in frame.f_code.co_filename else None
 
-    previous = sys.gettrace()
-    sys.settrace(count)
-    try:
-        quick(effort=0.001).fit(X, y).score(X, y)
-    finally:
-        sys.settrace(previous)
-    assert 0 < lines < len(X)
+        previous = sys.gettrace()
+        sys.settrace(count)
+        try:
+            quick(effort=0.0001).fit(X, y).score(X, y)
+        finally:
+            sys.settrace(previous)
+        return lines
+
+    quick(effort=0.001).fit(*draw(50))  # So that imports are not counted.
+    assert lines_run(30_000) - lines_run(1_000) < 20_000
 
 
 @pytest.mark.parametrize(
