@@ -62,6 +62,7 @@ class DeepGambler(Cascade):
 
     name = "deep-gambler"
     label = "Deep Gambler (largest output)"
+    summary = "Each layer learns an abstain output, and passes a row up if that is the largest."
     objective = Gamble
 
     def rule(self, scores: Tensor, target: Tensor, alpha: Any) -> Decide:
@@ -73,6 +74,7 @@ class TunedDeepGambler(DeepGambler):
 
     name = "deep-gambler-tuned"
     label = "Deep Gambler (threshold)"
+    summary = "Each layer learns an abstain output, and passes a row up if that is high enough."
 
     def rule(self, scores: Tensor, target: Tensor, alpha: Any) -> Decide:
         return _threshold_rule(scores, target, alpha)

@@ -34,4 +34,5 @@ class WorstGroup(Objective):
 class GroupDRO(ClassWeighting):
     name = "group-dro"
     label = "Group DRO"
+    summary = "Training moves weight, step by step, to the classes with the highest loss."
     objective = WorstGroup

@@ -95,21 +95,25 @@ class BalancedCrossEntropy(Objective):
 class Standard(ClassWeighting):
     name = "standard"
     label = "Standard"
+    summary = "Plain cross-entropy, and the class with the top score."
 
 
 class Balanced(ClassWeighting):
     name = "balanced"
     label = "Balanced"
+    summary = "Cross-entropy in which every class has the same total weight."
     objective = BalancedCrossEntropy
 
 
 class LCVaR(ClassWeighting):
     name = "lcvar"
     label = "LCVaR"
+    summary = "Trains for the worst class weights, each capped at a multiple of its share."
     objective = LabelCVaR
 
 
 class LHCVaR(ClassWeighting):
     name = "lhcvar"
     label = "LHCVaR"
+    summary = "LCVaR with a cap for each class, so that a rarer one may take more weight."
     objective = HeterogeneousCVaR

@@ -40,4 +40,5 @@ class LPDRL(LAM):
 
     name = "lp-drl"
     label = "LP-based DRL"
+    summary = "LAM, with the game solved by a linear program and not in closed form."
     objective = LinearProgram

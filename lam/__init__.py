@@ -7,10 +7,13 @@ from lam.costs import cost_matrix, decompose_costs
 from lam.game.loss import AbstentionLoss, abstention_loss
 from lam.game.solution import decide, solve_game
 from lam.methods.cascade import Cascade, Decide, abstaining_cost
-from lam.methods.curves import best_threshold, step_curve
+from lam.methods.curves import Steps, best_threshold, risk_coverage, step_curve
+from lam.methods.decoding import Climb, LeastCost
+from lam.methods.hedging import Hedging
 from lam.methods.layerwise import LAM, Abstention
 from lam.methods.method import Calibrated, Candidates, ClassWeighting, Method
 from lam.methods.objective import CrossEntropy, Grid, Objective, Setting, class_means, cross_entropy
+from lam.methods.scores import usable
 from lam.taxonomy import Taxonomy
 
 __all__ = [
@@ -21,13 +24,17 @@ __all__ = [
     "Candidates",
     "Cascade",
     "ClassWeighting",
+    "Climb",
     "CrossEntropy",
     "Decide",
     "Grid",
+    "Hedging",
     "LAMClassifier",
+    "LeastCost",
     "Method",
     "Objective",
     "Setting",
+    "Steps",
     "Taxonomy",
     "abstaining_cost",
     "abstention_loss",
@@ -37,8 +44,10 @@ __all__ = [
     "cross_entropy",
     "decide",
     "decompose_costs",
+    "risk_coverage",
     "solve_game",
     "step_curve",
+    "usable",
 ]
 
 

@@ -1,10 +1,13 @@
 """A tree of classes, padded so that every leaf is equally deep."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, islice, pairwise
 from numbers import Integral
-from typing import Self
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -17,12 +20,22 @@ MAX_DEPTH = 32
 Path = tuple[str, ...]
 
 
+class Spans(NamedTuple):
+    """Columns that stand for nodes, put in an `order` in which those at or under any node v are
+    the run from `start[v]` up to `stop[v]`. The order is None if they are so already."""
+
+    order: Tensor | None
+    start: Tensor
+    stop: Tensor
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Taxonomy:
     """A tree whose layer 0 holds the leaves and whose layer T holds the root.
 
     Nodes are numbered layer by layer: the leaves in the order given, then each layer above in
-    the order of its nodes' first leaves, and the root last. Build one with `from_paths` or `flat`.
+    the order of its nodes' first leaves, and the root last. Build one with `from_paths`,
+    `from_edges` or `flat`.
 
     Attributes:
         ancestors: (T + 1, n_leaves), the node above each leaf in each layer.
@@ -67,6 +80,14 @@ class Taxonomy:
         return cls(table, parent, layer, tuple(sizes), tuple(nodes))
 
     @classmethod
+    def from_edges(cls, pairs: Iterable[Iterable[object]]) -> Self:
+        """The tree of (parent, child) pairs, with its leaves in the order in which they appear.
+
+        Names are read as text, and here a name is one node. The root's name is in no path.
+        """
+        return cls.from_paths(_leaf_paths(_read_parents(pairs)))
+
+    @classmethod
     def flat(cls, classes: int | Iterable[object]) -> Self:
         """The one-layer tree of a flat task, from its class names or their number."""
         names = classes if isinstance(classes, Iterable) else range(classes)
@@ -93,6 +114,58 @@ class Taxonomy:
     def offsets(self) -> tuple[int, ...]:
         """The first node of layers 0 … T."""
         return tuple(accumulate(self.sizes[:-1], initial=0))
+
+    @cached_property
+    def lengths(self) -> Tensor:
+        """(n_nodes,), the number of names in each node's path."""
+        return torch.tensor(list(map(len, self.paths)))
+
+    @cached_property
+    def leaf_counts(self) -> Tensor:
+        """(n_nodes,), the number of leaves under each node."""
+        return self.ancestors.flatten().bincount()
+
+    @cached_property
+    def coverage(self) -> Tensor:
+        """(n_nodes,), 1 − log(leaves under a node) / log(all leaves): 1 at a leaf, 0 at the top."""
+        logs = self.leaf_counts.double().log()
+        return 1 - logs / logs[-1].clamp(min=math.log(2))
+
+    @cached_property
+    def real(self) -> Tensor:
+        """The nodes that are not dummies, rising: the leaves come first and the root last."""
+        above = self.ancestors[1:]
+        inner = above[self.lengths[above] < self.lengths[: self.n_leaves]].unique()
+        return torch.cat([self.ancestors[0], inner])
+
+    @cached_property
+    def forks(self) -> Tensor:
+        """The nodes with more than one child, rising."""
+        return (self.parent[:-1].bincount() > 1).nonzero()[:, 0]
+
+    @cached_property
+    def leaf_spans(self) -> Spans:
+        """The spans over one column for each leaf."""
+        return self._spans(self.ancestors[0])
+
+    @cached_property
+    def real_spans(self) -> Spans:
+        """The spans over one column for each of the `real` nodes."""
+        return self._spans(self.real)
+
+    def _spans(self, columns: Tensor) -> Spans:
+        leaves = self.ancestors[0]
+        for above in self.ancestors[1:]:
+            leaves = leaves[above[leaves].argsort(stable=True)]
+        places = leaves.argsort().repeat(self.depth + 1)
+        first = torch.full((self.n_nodes,), self.n_leaves)
+        first.scatter_reduce_(0, self.ancestors.flatten(), places, "amin")
+        # Depth first: by a node's first leaf, and then from the top layer down.
+        keys = first * (self.depth + 1) + self.depth - self.layer
+        ordered, order = keys[columns].sort()
+        stop = torch.searchsorted(ordered, (first + self.leaf_counts) * (self.depth + 1))
+        in_order = bool((order.diff() == 1).all())
+        return Spans(None if in_order else order, torch.searchsorted(ordered, keys), stop)
 
     def labels_at(self, layer: int, leaves: Array) -> Tensor:
         """The class of each leaf in `layer`: its ancestor's place among that layer's nodes."""
@@ -150,6 +223,49 @@ def _read_path(path: Iterable[object]) -> Path:
     if not names or "" in names:
         raise ValueError(f"the path {tuple(names)} is missing a name")
     return tuple(names)
+
+
+def _read_parents(pairs: Iterable[Iterable[object]]) -> dict[str, str]:
+    parents: dict[str, str] = {}
+    for pair in pairs:
+        if len(names := _read_path(pair)) != 2:
+            raise ValueError(f"an edge must be a parent and a child, got {names}")
+        parent, child = names
+        if parents.setdefault(child, parent) != parent:
+            raise ValueError(f"{child!r} has two parents, {parents[child]!r} and {parent!r}")
+    return parents
+
+
+def _leaf_paths(parents: dict[str, str]) -> list[Path]:
+    children = defaultdict(list)
+    for child, parent in parents.items():
+        children[parent].append(child)
+    roots = [name for name in children if name not in parents]
+    paths: dict[str, Path] = dict.fromkeys(roots, ())
+    reached = list(roots)
+    for parent in reached:
+        for child in children.get(parent, ()):
+            if len(paths[parent]) == MAX_DEPTH:
+                raise ValueError(f"{child!r} lies more than {MAX_DEPTH} edges below the root")
+            paths[child] = (*paths[parent], child)
+            reached.append(child)
+    if stranded := [name for name in parents if name not in paths]:
+        raise ValueError(f"the edges hold a cycle: {_cycle_above(stranded[0], parents)}")
+    if len(roots) > 1:
+        raise ValueError(
+            f"the edges have {len(roots):,} roots, such as {roots[0]!r} and {roots[1]!r}; "
+            "give them one parent"
+        )
+    return [paths[name] for name in parents if name not in children]
+
+
+def _cycle_above(name: str, parents: dict[str, str]) -> str:
+    """The cycle that going up from `name` runs into, from parent to child, cut short if long."""
+    walk: dict[str, int] = {}
+    while name not in walk:
+        walk[name], name = len(walk), parents[name]
+    cycle = [repr(each) for each in reversed([*list(walk)[walk[name] :], name])]
+    return " > ".join(cycle if len(cycle) <= 8 else [*cycle[:6], "...", cycle[-1]])
 
 
 def _check_leaves(leaves: list[Path]) -> None:

@@ -22,13 +22,13 @@ def check_loss(method: type[Method], task: Toy) -> None:
     alphas = {"alpha": ALPHAS} if kind.uses_alpha else {}
     settings = expand({"lr": (0.01, 0.1), **kind.grid, **alphas})
     shares, target = class_shares(task.training.leaves, classes), task.training.leaves[:_ROWS]
-    shape = len(settings), classes + kind.extra_outputs, _ROWS
+    shape = len(settings), kind.outputs(task.taxonomy, 0), _ROWS
     scores = torch.randn(shape, generator=torch.Generator().manual_seed(0)).mT
 
     def run(settings: Sequence[Setting], scores: Tensor) -> Tensor:
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(0)
-            objective = kind(settings, shares.clone())
+            objective = kind.build(settings, shares.clone(), task.taxonomy)
             # Twice, since state that the first step leaves shows only in the second.
             return torch.cat([_step(objective, scores, target) for _ in range(2)], 1)
 
@@ -37,7 +37,7 @@ def check_loss(method: type[Method], task: Toy) -> None:
         raise InputError("the loss changes under one seed; draw random numbers from torch alone")
     for model in 0, len(settings) - 1:
         # A random loss draws other numbers when alone, so it gets other companions instead.
-        if _is_random(kind(settings, shares.clone()), scores, target):
+        if _is_random(kind.build(settings, shares.clone(), task.taxonomy), scores, target):
             others = (2 * scores).index_copy(0, torch.tensor([model]), scores[[model]])
             apart = run(settings, others)[model]
         else:

@@ -61,8 +61,8 @@ class Plan:
     def _candidates(
         self, method: type[Method], alpha: Any, leaves_only: bool, first: Trial | None
     ) -> list[list[Model]]:
-        depth = 1 if leaves_only else load(self.source).taxonomy.depth
-        layers = trainings(method, alpha, depth, self._is_linear)
+        taxonomy = load(self.source).taxonomy
+        layers = trainings(method, alpha, taxonomy, self._is_linear, leaves_only)
         candidates = [[model for each in layer for model in self._models(each)] for layer in layers]
         if not first:
             return candidates

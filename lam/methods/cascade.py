@@ -8,13 +8,15 @@ from torch import Tensor
 
 from lam.costs import cost_of
 from lam.methods.method import Candidates, Method
+from lam.methods.scores import usable
 
 Decide = Callable[[Tensor], Tensor]
 
 
 def abstaining_cost(decisions: Tensor, target: Tensor, classes: int, alpha: Any) -> float:
     """One layer's mean cost: 0 if right, 1 if wrong, and α for the decision `classes`, abstain."""
-    alphas = torch.tensor(alpha, dtype=torch.float64).expand(classes)[target]
+    target = target.to(decisions.device)
+    alphas = torch.tensor(alpha, dtype=torch.float64, device=target.device).expand(classes)[target]
     abstains = decisions == classes
     return float(cost_of(alphas, abstains, (decisions != target) & ~abstains).mean())
 
@@ -32,7 +34,8 @@ class Cascade(Method):
         picks = []
         for layer, models in enumerate(candidates):
             target, classes = self.taxonomy.labels_at(layer, leaves), self.taxonomy.sizes[layer]
-            decisions = (self._rule(scores, target, self.alpha)(scores) for scores in models.scores)
+            tried = map(usable, models.scores)
+            decisions = (self._rule(scores, target, self.alpha)(scores) for scores in tried)
             costs = [abstaining_cost(each, target, classes, self.alpha) for each in decisions]
             picks.append(costs.index(min(costs)))
         return picks
@@ -46,16 +49,16 @@ class Cascade(Method):
         ]
 
     def predict(self, scores: list[Tensor]) -> Tensor:
-        nodes = torch.full((len(scores[0]),), self.taxonomy.root)
-        waiting = torch.arange(len(nodes))
+        nodes = torch.full((len(scores[0]),), self.taxonomy.root, device=scores[0].device)
+        waiting = torch.arange(len(nodes), device=nodes.device)
         for layer, rule in enumerate(self.rules):
-            decisions = rule(scores[layer][waiting])
+            decisions = rule(usable(scores[layer][waiting]))
             predicted = decisions != self.taxonomy.sizes[layer]
             nodes[waiting[predicted]] = self.taxonomy.offsets[layer] + decisions[predicted]
             waiting = waiting[~predicted]
         return nodes
 
     def _rule(self, scores: Tensor, target: Tensor, alpha: Any) -> Decide:
-        if not callable(rule := self.rule(scores, target, alpha)):
+        if not callable(rule := self.rule(usable(scores), target.to(scores.device), alpha)):
             raise ValueError("`rule` must return a function from a layer's scores to its decisions")
         return rule

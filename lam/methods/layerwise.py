@@ -37,6 +37,7 @@ class LAM(Cascade):
 
     name = "lam"
     label = "LAM"
+    summary = "Each layer is trained on the abstention game's loss, and passes unsure rows up."
     objective: type[Objective] = Abstention
 
     def rule(self, scores: Tensor, target: Tensor, alpha: Any) -> Decide:

@@ -10,6 +10,8 @@ from torch import Tensor
 from lam.costs import prediction_costs
 from lam.methods.calibration import fit_temperature
 from lam.methods.objective import CrossEntropy, Objective, Setting, class_means
+from lam.methods.probabilities import NodeProbabilities
+from lam.methods.scores import block_rows, usable
 from lam.taxonomy import Taxonomy
 
 Read = Callable[[list[Tensor]], Sequence[Tensor]]
@@ -27,13 +29,17 @@ class Method:
     """An objective and a decision rule. As it stands it predicts the leaf with the top score.
 
     A method is shown validation labels only. `scores` is always a list with one (rows, outputs)
-    tensor per trained layer, so `scores[0]` is the leaves'.
+    tensor per trained layer, so `scores[0]` is the leaves', and then one per companion.
 
     Attributes:
         name: What the command line and the results call it. A class without a name of its own
             is only a base for others.
         label: What figures call it, if not its name.
+        summary: One line that explains it, for the report.
         objective: What its models are trained on. Methods with one objective share models.
+        reads_layers: False if it reads only the leaf model of a layerwise objective.
+        companions: Further objectives, from each of which `choose` picks one more leaf model. One
+            may be named twice. Saved scores come without companions.
         selects_by: The validation metric by which `choose` picks a model.
         uses_alpha: False if predictions do not depend on `alpha`, which is then None.
         alpha_grid: Abstaining costs to train for beside `alpha`, for `choose` to pick among.
@@ -42,7 +48,10 @@ class Method:
 
     name: str
     label: str = ""
+    summary: str = ""
     objective: type[Objective] = CrossEntropy
+    reads_layers: bool = True
+    companions: Sequence[type[Objective]] = ()
     selects_by: Literal["cost", "worst_class_risk"] = "cost"
     uses_alpha: bool = True
     alpha_grid: Sequence[float] = ()
@@ -52,20 +61,30 @@ class Method:
         self.alpha = alpha
         self.settings: list[Setting] = []
 
+    @classmethod
+    def reads_any_scores(cls) -> bool:
+        """Whether it is a rule alone, which can read the logits of a model trained elsewhere."""
+        return cls.objective is CrossEntropy
+
+    def logits(self, scores: list[Tensor]) -> Tensor:
+        """The leaf model's scores as its objective reads them. The leaves' columns come first."""
+        return self.objective.logits(scores[0], self.taxonomy)
+
     def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
         """Fit the rule to validation scores and their true leaves (rows,)."""
 
     def predict(self, scores: list[Tensor]) -> Tensor:
         """The node (rows,) for each row. It may not depend on the other rows."""
-        return scores[0][:, : self.taxonomy.n_leaves].argmax(1)
+        return usable(self.logits(scores))[:, : self.taxonomy.n_leaves].argmax(1)
 
     def checked_predict(self, scores: list[Tensor]) -> Tensor:
         """`predict` on blocks of rows, refusing anything but one of the nodes for each row."""
-        return self.in_blocks(lambda rows: [self._checked(rows)], scores)[0]
+        rows = max(64, 2**22 // self.taxonomy.n_nodes)  # Room for a number for every node.
+        return self.in_blocks(lambda block: [self._checked(block)], scores, rows)[0]
 
-    def in_blocks(self, read: Read, scores: list[Tensor]) -> list[Tensor]:
-        """`read(scores)`, from blocks of rows small enough to hold a number for every node."""
-        rows, wholes = max(64, 2**19 // self.taxonomy.n_nodes), list[Tensor]()
+    def in_blocks(self, read: Read, scores: list[Tensor], rows: int = 0) -> list[Tensor]:
+        """`read(scores)`, from so many rows at a time, or from as many as is quickest."""
+        rows, wholes = rows or block_rows(len(self.taxonomy.real)), list[Tensor]()
         for start in range(0, max(1, len(scores[0])), rows):
             parts = read([layer[start : start + rows] for layer in scores])
             # Small results kept in a list would pin the freed blocks between them in the heap.
@@ -96,13 +115,15 @@ class Method:
 
     def costs(self, nodes: Tensor, leaves: Tensor) -> Tensor:
         """C(node, leaf) for each pair."""
-        return prediction_costs(self.taxonomy, self.alpha, nodes, leaves)
+        return prediction_costs(self.taxonomy, self.alpha, nodes, leaves.to(nodes.device))
 
     def class_risks(self, nodes: Tensor, leaves: Tensor) -> Tensor:
         """Within each true leaf, the share of predictions that are not that leaf."""
+        leaves = leaves.to(nodes.device)
         return class_means((nodes != leaves).double()[None], leaves, self.taxonomy.n_leaves)[0]
 
     def _checked(self, scores: list[Tensor]) -> Tensor:
+        scores = [usable(scores[0]), *scores[1:]]
         nodes, rows = torch.as_tensor(self.predict(scores)), len(scores[0])
         if nodes.shape != (rows,) or nodes.is_floating_point() or nodes.dtype == torch.bool:
             raise ValueError(
@@ -127,21 +148,25 @@ class Method:
 
 
 class Calibrated(Method):
-    """A base for rules that read the leaf model's scores as probabilities."""
+    """A base for rules that read the leaf model's scores as probabilities.
+
+    Attributes:
+        row_weights: If set before `fit`, how much each validation row counts.
+    """
 
     temperature: float = 1.0
+    row_weights: Tensor | None = None
 
     def fit(self, scores: list[Tensor], leaves: Tensor) -> None:
-        self.temperature = fit_temperature(scores[0][:, : self.taxonomy.n_leaves], leaves)
+        self.temperature = fit_temperature(self.logits(scores), leaves, self.row_weights)
 
     def probabilities(self, scores: list[Tensor]) -> Tensor:
-        """P(node) as (rows, n_nodes).
+        """P(node) as float64 (rows, n_nodes)."""
+        return self.node_probabilities(scores).of(torch.arange(self.taxonomy.n_nodes))
 
-        They are float64, and no leaf gets less than 1e-12. Otherwise a confident row's whole path
-        would round to 1, and no threshold could move it upwards.
-        """
-        logits = scores[0][:, : self.taxonomy.n_leaves] / self.temperature
-        return self.taxonomy.sum_up(logits.softmax(1, dtype=torch.float64).clamp_(min=1e-12))
+    def node_probabilities(self, scores: list[Tensor]) -> NodeProbabilities:
+        """The same for a rule that needs only some nodes, whose time then follows their number."""
+        return NodeProbabilities(self.taxonomy, self.logits(scores), self.temperature)
 
 
 class ClassWeighting(Method):

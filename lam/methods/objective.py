@@ -1,13 +1,15 @@
 """The first half of the method contract: what a model is trained to minimise."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from lam.methods.calibration import calibrated_log_loss, fit_temperature
+from lam.taxonomy import Taxonomy
 
 Grid = Mapping[str, Sequence[float]]
 Setting = dict[str, Any]
@@ -30,6 +32,7 @@ class Objective(nn.Module):
         max_rows: For a slow loss, the most rows that one model may see, over all its steps.
         settings: One setting per model.
         shares: (classes,), each class's share of the training rows.
+        layer: The layer of `taxonomy` whose nodes are the classes.
     """
 
     grid: Grid = {}
@@ -39,6 +42,7 @@ class Objective(nn.Module):
     uses_alpha: bool = False
     max_rows: int | None = None
     shares: Tensor
+    layer: int = 0
 
     def __init__(self, settings: Sequence[Setting], shares: Tensor) -> None:
         super().__init__()
@@ -48,6 +52,38 @@ class Objective(nn.Module):
             if not isinstance(value, Sequence):
                 column = shares.new_tensor([[setting[name]] for setting in settings])
                 self.register_buffer(f"_{name}", column)
+
+    @classmethod
+    def build(
+        cls, settings: Sequence[Setting], shares: Tensor, taxonomy: Taxonomy, layer: int = 0
+    ) -> Self:
+        """An objective that knows its `taxonomy` and `layer` already in `__init__`."""
+        objective = cls.__new__(cls)
+        vars(objective).update(taxonomy=taxonomy, layer=layer)
+        cls.__init__(objective, settings, shares)
+        return objective
+
+    @cached_property
+    def taxonomy(self) -> Taxonomy:
+        """The whole tree, which is flat unless `build` gave one."""
+        return Taxonomy.flat(len(self.shares))
+
+    @classmethod
+    def outputs(cls, taxonomy: Taxonomy, layer: int) -> int:
+        """How many scores a model of this layer gives for each row."""
+        return taxonomy.sizes[layer] + cls.extra_outputs
+
+    @classmethod
+    def keeps_head(cls, taxonomy: Taxonomy, layer: int) -> bool:
+        """Whether the outputs are the classes and any extra ones, so that training can go on from
+        a cross-entropy head. If not, a new last layer is trained on the warm-up's schedule."""
+        return cls.outputs(taxonomy, layer) == taxonomy.sizes[layer] + cls.extra_outputs
+
+    @classmethod
+    def logits(cls, scores: Tensor, taxonomy: Taxonomy) -> Tensor:
+        """From a leaf model's scores (rows, outputs) to logits, with a column for each leaf or else
+        for each node in `taxonomy.real`. P(v) is their softmax's mass on v and all below it."""
+        return scores[:, : taxonomy.n_leaves]
 
     def setting(self, name: str) -> Tensor:
         """Each model's value of one setting, as (models, 1)."""
@@ -65,7 +101,7 @@ class Objective(nn.Module):
         that calibrates and then shrinks it, if its setting asks for that, and `extra_offsets`."""
         temperature = fit_temperature(scores, target)
         scales = [each.get("shrink", temperature) / temperature for each in self.settings]
-        return torch.tensor(scales), self.extra_offsets(scores)
+        return scores.new_tensor(scales), self.extra_offsets(scores)
 
     def extra_offsets(self, scores: Tensor) -> Tensor:
         """How far above the mean class score each model's extra outputs start, as (models,), given

@@ -28,7 +28,8 @@ class Training:
     Attributes:
         stage: `warm_up` is cross-entropy from new weights, and `pretrain` the same for a trunk
             that is then frozen. `new_head` is cross-entropy on an upper layer, from the leaf model
-            with a new last layer. `tune` or `full_batch` is the objective itself.
+            with a new last layer. `tune` or `full_batch` is the objective itself, unless it has
+            outputs of its own and so takes `warm_up`.
         start: The training whose best model this one starts from.
     """
 
@@ -53,26 +54,33 @@ class Training:
 
 
 def trainings(
-    method: type[Method], alpha: Any, depth: int, is_linear: bool
+    method: type[Method], alpha: Any, taxonomy: Taxonomy, is_linear: bool, leaves_only: bool = False
 ) -> list[list[Training]]:
-    """For each layer that a method trains, from the leaves up, the trainings that it chooses from.
+    """The trainings that a method chooses from: for each layer that it trains, from the leaves up,
+    and then for each of its companions.
 
     `is_linear` says that nothing below the last layer is trained, so that layers share nothing.
     """
-    objective = method.objective
-    alphas = dict.fromkeys([alpha, *method.alpha_grid]) if objective.uses_alpha else [None]
 
-    def training(layer: int, alpha: Any) -> Training:
+    def training(objective: type[Objective], layer: int, alpha: Any) -> Training:
         start = Training(CrossEntropy, layer, "warm_up")
         if objective is CrossEntropy:
             return start
         if layer and not is_linear:
-            start = Training(CrossEntropy, layer, "new_head", start=training(0, alpha))
+            start = Training(CrossEntropy, layer, "new_head", start=training(objective, 0, alpha))
+        if not objective.keeps_head(taxonomy, layer):
+            # A new last layer needs as long as cross-entropy's own had.
+            return Training(objective, layer, "warm_up", alpha, None if is_linear else start)
         stage = "full_batch" if objective.full_batch else "tune"
         return Training(objective, layer, stage, alpha, start)
 
-    layers = range(depth if objective.layerwise else 1)
-    return [[training(layer, each) for each in alphas] for layer in layers]
+    def choices(objective: type[Objective], layer: int) -> list[Training]:
+        alphas = dict.fromkeys([alpha, *method.alpha_grid]) if objective.uses_alpha else [None]
+        return [training(objective, layer, each) for each in alphas]
+
+    layerwise = method.objective.layerwise and method.reads_layers and not leaves_only
+    own = [choices(method.objective, layer) for layer in range(taxonomy.depth if layerwise else 1)]
+    return own + [choices(companion, 0) for companion in method.companions]
 
 
 class Start(NamedTuple):
@@ -102,7 +110,7 @@ class Problem:
         generator: torch.Generator | None = None,
     ) -> Network:
         """`widths` are those below the output."""
-        outputs = self.taxonomy.sizes[self.layer] + self.objective.extra_outputs
+        outputs = self.objective.outputs(self.taxonomy, self.layer)
         return Network([*widths, outputs], models, trunk, generator)
 
     def train(
@@ -116,11 +124,12 @@ class Problem:
         checkpoint: Checkpoint | None = None,
         device: torch.device | str = "cpu",
     ) -> None:
-        """Train a new network. A start from another layer leaves the last layer new."""
+        """Train a new network. A start with other outputs leaves the last layer new."""
         objective = self._new_objective(settings)
         if start:
-            same_layer, held_out = start.layer == self.layer, self._labels(self.validation_leaves)
-            head = objective.head_start(start.scores, held_out) if same_layer else ()
+            keeps = start.layer == self.layer and objective.keeps_head(self.taxonomy, self.layer)
+            held_out = self._labels(self.validation_leaves)
+            head = objective.head_start(start.scores, held_out) if keeps else ()
             network.start_from(start.network, start.place, *head)
         target = self._labels(self.training_leaves)
         train(network.to(device), objective, inputs, target, schedule, seed, checkpoint)
@@ -136,8 +145,8 @@ class Problem:
         return min(converged(scores, self.objective), key=criterion)
 
     def _new_objective(self, settings: Sequence[Setting]) -> Objective:
-        classes = self.taxonomy.sizes[self.layer]
-        return self.objective(settings, class_shares(self._labels(self.training_leaves), classes))
+        shares = class_shares(self._labels(self.training_leaves), self.taxonomy.sizes[self.layer])
+        return self.objective.build(settings, shares, self.taxonomy, self.layer)
 
     def _labels(self, leaves: Tensor) -> Tensor:
         return self.taxonomy.labels_at(self.layer, leaves)

@@ -52,7 +52,7 @@ class Fitting:
     def stacks(self, method: type[Method], alpha: Any) -> list[Stack]:
         """A stack for each layer that `method` trains, from the leaves up."""
         trained: Callable[[Training], Stack] = cache(lambda each: self._train(each, trained))
-        layers = trainings(method, alpha, self.taxonomy.depth, is_linear=not self.hidden)
+        layers = trainings(method, alpha, self.taxonomy, is_linear=not self.hidden)
         return [_joined([trained(each) for each in layer]) for layer in layers]
 
     def _train(self, training: Training, trained: Callable[[Training], Stack]) -> Stack:

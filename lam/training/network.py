@@ -28,7 +28,7 @@ class Network(nn.Module):
         self.weights, self.biases = nn.ParameterList(), nn.ParameterList()
         for inputs, outputs in pairwise(widths):
             # As in nn.Linear, which takes no generator.
-            weight, bias = torch.empty(outputs, inputs), torch.empty(outputs, 1)
+            weight, bias = (torch.empty(outputs, n, dtype=torch.float32) for n in (inputs, 1))
             nn.init.kaiming_uniform_(weight, math.sqrt(5), generator=generator)
             bias.uniform_(-1 / math.sqrt(inputs), 1 / math.sqrt(inputs), generator=generator)
             self.weights.append(weight.repeat(models, 1, 1))

@@ -16,7 +16,7 @@ def test_it_stops_where_a_walk_up_the_parents_stops(taxonomy, draw):
     method = fitted(taxonomy, data)
     for row, predicted in zip(method.probabilities(scores), method.predict(scores), strict=True):
         node = row[: taxonomy.n_leaves].argmax()
-        while node != taxonomy.root and row[node] <= method.threshold:
+        while node != taxonomy.root and row[node] < method.threshold:
             node = taxonomy.parent[node]
         assert predicted == node
 
@@ -35,10 +35,9 @@ def test_the_guarantee_holds_on_new_rows_and_is_tight(taxonomy, draw):
     (scores,), leaves = draw(taxonomy, 20, spread=0.3)
     method, rights = Climbing(taxonomy, 0.2), 0
     method.accuracy = 0.9
-    # The promise is for fixed probabilities, so the fitted temperature is set aside.
-    method.probabilities = Climbing(taxonomy, 0.2).probabilities
     for row in torch.eye(20, dtype=torch.bool):
-        method.fit([scores[~row]], leaves[~row])
+        # The promise is for fixed probabilities, so no temperature is fitted.
+        method.threshold = method.tune([scores[~row]], leaves[~row])
         rights += int(taxonomy.is_right(method.predict([scores[row]]), leaves[row]))
     assert rights == 18
 

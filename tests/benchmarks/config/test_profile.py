@@ -2,6 +2,7 @@ import pytest
 
 from benchmarks.config.profile import PROFILES, load_profile
 from benchmarks.experiments.leaderboard import contenders
+from lam import Taxonomy
 from lam.training.algorithm import trainings
 
 
@@ -11,7 +12,7 @@ def test_compared_methods_try_equally_many_settings(name):
     for task, recipe in profile.recipes.items():
         sizes = {}
         for method in contenders():
-            training = trainings(method, 0.1, 1, is_linear=True)[0][0]
+            training = trainings(method, 0.1, Taxonomy.flat(3), is_linear=True)[0][0]
             stage = recipe.stages[training.stage_among(recipe.stages)]
             changes = recipe.grids.get(method.objective.__name__, {})
             # Others start from the best warm-up, whose tuning is thus common to all.

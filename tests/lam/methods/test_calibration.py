@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
-from lam.methods.calibration import calibrated_log_loss, fit_temperature
+from lam.methods.calibration import calibrated_log_loss, fit_temperature, gap_sizes
 
 
 def draw(rows):
@@ -23,15 +23,16 @@ def test_it_recovers_the_temperature_that_made_the_labels(temperature, shift):
 def test_it_is_the_best_of_a_dense_search():
     scores, target = draw(30)
     tried = torch.logspace(-1, 1, 500)
-    losses = [cross_entropy(scores / each, target, label_smoothing=1 / 32) for each in tried]
+    prior = gap_sizes(scores, target)[0] / 2
+    losses = [cross_entropy(scores / t, target, reduction="sum") + prior / t for t in tried]
     best = float(tried[torch.stack(losses).argmin()])
     assert fit_temperature(scores, target) == pytest.approx(best, rel=0.01)
 
 
 def test_rows_that_are_all_right_do_not_ask_for_certainty():
-    # Eight rows spread a tenth of each label, which leaves 0.95 on the truth.
+    # Half an error in eight rows leaves 15/16 on the truth.
     target = torch.arange(8) % 2
-    assert fit_temperature(torch.eye(2)[target], target) == pytest.approx(1 / math.log(19), 1e-3)
+    assert fit_temperature(torch.eye(2)[target], target) == pytest.approx(1 / math.log(15), 1e-3)
 
 
 @pytest.mark.parametrize("sign", [0, -1])

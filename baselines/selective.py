@@ -1,0 +1,18 @@
+"""Selective classification, which ignores the tree: the most probable leaf, or else the root.
+
+Geifman and El-Yaniv, "Selective Classification for Deep Neural Networks", NeurIPS 2017.
+"""
+
+from torch import Tensor
+
+from lam import Climb, Steps
+
+
+class Selective(Climb):
+    name = "selective"
+    label = "Selective"
+    summary = "The most probable leaf if it is probable enough, and otherwise the root."
+
+    def steps(self, scores: list[Tensor]) -> Steps:
+        nodes, breaks = super().steps(scores)
+        return Steps(nodes[:, [0, -1]], breaks[:, :1])
