@@ -32,7 +32,9 @@ Out = Annotated[Path, Option(help="Where the results go.")]
 NoDownload = Annotated[
     bool, Option("--no-download", envvar="LAM_NO_DOWNLOAD", help="Download no data set.")
 ]
-ProfileName = Annotated[str, Option("--profile", help="smoke, standard or paper.")]
+ProfileName = Annotated[
+    str, Option("--profile", help="smoke, standard, dinov2, thorough or paper.")
+]
 Seeds = Annotated[int | None, Option(min=1, help="How many seeds, if not the profile's number.")]
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May repeat.")

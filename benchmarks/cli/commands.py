@@ -9,6 +9,7 @@ from benchmarks.cli.console import announce, console
 from benchmarks.cli.dry_run import dry_run
 from benchmarks.cli.setup import perform
 from benchmarks.config.options import Options
+from benchmarks.config.profile import load_profile
 from benchmarks.config.registry import resolve
 from benchmarks.data import NAMES
 from benchmarks.data.reader import Reader
@@ -24,7 +25,14 @@ from benchmarks.report.views import mishaps
 
 
 def reproduce(only: Sequence[str], options: Options, is_dry: bool) -> bool:
-    experiments = select(only)
+    skipped = (
+        ()
+        if only
+        else load_profile(
+            options.profile, [each for each in options.changes if each.startswith("skip")]
+        ).skip
+    )
+    experiments = [each for each in select(only) if each.id not in skipped]
     if is_dry:
         dry_run(experiments, options)
         return True

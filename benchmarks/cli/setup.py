@@ -16,7 +16,7 @@ from benchmarks.execution.pool import Executor, Inline, Pool
 from benchmarks.execution.scheduler import Scheduler
 from benchmarks.experiments import Experiment
 from benchmarks.experiments.run import Run
-from benchmarks.models.trunks import is_pretrained
+from benchmarks.models.pretrained import full_name, is_pretrained, side_of
 from benchmarks.models.weights import obtain_weights
 from benchmarks.units.task import Task
 
@@ -54,7 +54,13 @@ def new_run(
     profile = load_profile(options.profile, options.changes, methods)
     # Made for stand-ins, and in need of no weights.
     smoke = load_profile("smoke", [each for each in options.changes if ".grids" in each], methods)
-    names = [task for experiment in experiments for task in experiment.tasks]
+    wanted = {
+        name for each in experiments for name in each.tasks if name in (profile.tasks or each.tasks)
+    }
+    names = [name for each in experiments for name in each.tasks if name in wanted]
+    experiments = [each for each in experiments if not each.tasks or wanted & {*each.tasks}]
+    if not experiments:
+        raise InputError(f"the {profile.name} profile runs only on {', '.join(profile.tasks)}")
     tasks = _tasks(names, profile, options, own)
     real = [task.source.name for task in tasks.values() if _may_stand_in(task.source)]
     absent = get_data([] if profile.stand_ins == "always" else sorted(set(real)))
@@ -85,21 +91,22 @@ def _tasks(
     """Each task on its real data. `covertype-linear` is `covertype` with another recipe."""
     if options.birds not in (None, "aves", "cub"):
         raise InputError(f"--birds must be aves or cub, not {options.birds!r}")
-    # A profile that refuses stand-ins takes no substitute either, unless told to.
-    prefers_aves = profile.stand_ins == "never" or is_present("aves", options.data_dir)
-    birds, tasks = options.birds or ("aves" if prefers_aves else "cub"), {}
+    on_disk = "aves" if is_present("aves", options.data_dir) else "cub"
+    birds, tasks = options.birds or profile.birds or on_disk, {}
     for name in names:
+        recipe_name = "birds" if name in ("aves", "cub") else name
+        recipe = profile.recipes[recipe_name]
+        trunk = full_name(recipe.trunk)
         source = Source(
             birds if name == "birds" else name.removesuffix("-linear"),
             options.data_dir,
             options.cache_dir,
-            pixels=profile.pixels,
+            pixels=side_of(trunk, profile.pixels or recipe.pixels),
             all_species=profile.all_species,
             max_rows=profile.max_rows,
             own=own.get(name),
         )
-        recipe = "birds" if name in ("aves", "cub") else name
-        tasks[name] = Task(source, recipe, profile.recipes[recipe])
+        tasks[name] = Task(source, recipe_name, recipe.model_copy(update={"trunk": trunk}))
     return tasks
 
 

@@ -13,7 +13,8 @@ from benchmarks.errors import InputError, unknown
 from lam.methods.method import Method
 from lam.training.schedule import Stage
 
-PROFILES = ("smoke", "standard", "paper")
+PROFILES = ("smoke", "standard", "dinov2", "thorough", "paper")
+OWN_TRUNKS = ("cnn", "vgg16")  # Any other is timm's.
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Shares = Annotated[tuple[Share, ...], Field(min_length=1)]
@@ -28,7 +29,11 @@ class Recipe(_Strict):
 
     Attributes:
         trunk: The image network: `cnn`, `vgg16` or a timm model. Empty for a table.
+        pixels: The side of the photos that it reads. Setting `trunk` drops it, and a timm model
+            then takes its own side, up to 224 where it can take any.
         frozen: Whether methods train only what sits on the trunk's features.
+        trained_stages: For a timm ResNet that is not frozen: train only so many of its last
+            stages. What the others give is computed once, so there is no augmentation.
         hidden: The widths of the hidden layers above the trunk. With none the model is linear.
         pretrain: Trains a frozen trunk by cross-entropy. A timm model needs none.
         warm_up: Cross-entropy, from which every other objective starts.
@@ -40,7 +45,9 @@ class Recipe(_Strict):
     """
 
     trunk: str = ""
+    pixels: PositiveInt | None = None
     frozen: bool = False
+    trained_stages: Annotated[int, Field(ge=1, le=4)] | None = None
     augmentation: Literal["none", "flip", "shift", "shift-flip", "zoom-flip"] = "none"
     hidden: tuple[PositiveInt, ...] = ()
     pretrain: Stage | None = None
@@ -57,8 +64,10 @@ class Recipe(_Strict):
 
     @model_validator(mode="after")
     def _never_freezes_random_weights(self) -> Self:
-        if self.frozen and not self.pretrain and self.trunk in ("", "cnn", "vgg16"):
+        if self.frozen and not self.pretrain and self.trunk in ("", *OWN_TRUNKS):
             raise ValueError("a frozen trunk must be a timm model or have a `pretrain` stage")
+        if self.trained_stages and (self.frozen or self.augmentation != "none"):
+            raise ValueError("`trained_stages` goes with neither `frozen` nor `augmentation`")
         return self
 
 
@@ -77,6 +86,13 @@ class Profile(_Strict):
     """A run's settings.
 
     Attributes:
+        seeds: How many each task gets, counted from `first_seed`. Setting it drops the next two.
+        more_seeds: By task, another number, where seeds are cheap or results noisy.
+        ranking_seeds: Another number for rankings, which carry no claim.
+        tasks, skip: The only tasks that experiments run on, if not all; and the experiments that
+            run only when asked for.
+        birds: The bird data set, if not iNaturalist where it is on disk and otherwise CUB.
+        pixels: The side of a photo, for every trunk. See `Recipe.pixels`.
         stand_ins: When generated data takes the place of a real set.
         tune_once: Whether seeds after the first train only the settings that the first chose.
         max_rows, max_steps, grid_points: Caps on each split, each training and each axis of a
@@ -86,9 +102,15 @@ class Profile(_Strict):
 
     name: str
     seeds: PositiveInt
+    more_seeds: dict[str, PositiveInt] = {}
+    ranking_seeds: PositiveInt | None = None
+    first_seed: Annotated[int, Field(ge=0)] = 0
+    tasks: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    birds: Literal["aves", "cub"] | None = None
     stand_ins: Literal["always", "if-missing", "never"]
     tune_once: bool = False
-    pixels: PositiveInt = 160
+    pixels: PositiveInt | None = None
     all_species: bool = False
     max_rows: PositiveInt | None = None
     max_steps: PositiveInt | None = None
@@ -98,6 +120,10 @@ class Profile(_Strict):
     imbalances: Shares
     alphas: Alphas
     recipes: dict[str, Recipe]
+
+    def seeds_of(self, task: str, ranked: bool = False) -> range:
+        count = self.ranking_seeds if ranked else self.more_seeds.get(task)
+        return range(self.first_seed, self.first_seed + (count or self.seeds))
 
 
 def load_profile(
@@ -123,6 +149,8 @@ def load_profile(
         if isinstance(first["input"], str | int | float):
             cause += f" (got {first['input']!r})"
         raise InputError(f"setting {'.'.join(map(str, first['loc']))}: {cause}") from None
+    for task in {*profile.more_seeds, *profile.tasks} - tasks:
+        raise unknown("task", task, sorted(tasks))
     for recipe in profile.recipes.values():
         _check_grids(recipe, [*built_in().values(), *methods])
     return profile
@@ -139,16 +167,18 @@ def _check_grids(recipe: Recipe, methods: Sequence[type[Method]]) -> None:
             raise unknown(f"setting of {objective}", name, dict.fromkeys(known[objective]))
 
 
+_DROPS = {"seeds": ("more_seeds", "ranking_seeds"), "trunk": ("pixels",)}
 _STRANGE = ("extra_forbidden", "unexpected_keyword_argument")
 
 
 def _read(name: str) -> dict[str, Any]:
-    """A profile's file. It takes whatever it leaves out, recipe by recipe, from `standard`."""
+    """A profile's file, over `standard`'s. A recipe with a `warm_up` replaces the standard one."""
     own = tomllib.loads((Path(__file__).parent / f"profiles/{name}.toml").read_text("utf-8"))
     if name == "standard":
         return own
     base = _read("standard")
-    return base | own | {"recipes": base["recipes"] | own["recipes"]}
+    kept = {k: v for k, v in base["recipes"].items() if "warm_up" not in own["recipes"].get(k, {})}
+    return _merge(base | {"recipes": kept}, own)
 
 
 def _parse(change: str) -> dict[str, Any]:
@@ -164,4 +194,6 @@ def _parse(change: str) -> dict[str, Any]:
 def _merge(base: Any, change: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(change, dict)):
         return change
+    dropped = [name for key in change for name in _DROPS.get(key, ())]
+    base = {key: value for key, value in base.items() if key not in dropped}
     return base | {key: _merge(base.get(key), value) for key, value in change.items()}

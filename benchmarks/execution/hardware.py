@@ -8,6 +8,7 @@ from benchmarks.errors import InputError
 
 # A worker holds its own copy of the data, about 1.5 GB with torch itself.
 _MAX_CPU_JOBS = 4
+_GPU_BYTES = 10 * 2**30  # For a worker that trains the paper profile's ResNet-50.
 
 
 def check_device(device: str) -> None:
@@ -16,10 +17,10 @@ def check_device(device: str) -> None:
 
 
 def resolve_device(device: str) -> str:
-    """Turn `auto` into a GPU if there is one, and refuse a device that is not there."""
+    """Turn `auto` into a GPU if one works, and refuse a device that is not there."""
     check_device(device)
     if device == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
+        return "cuda" if torch.cuda.is_available() and _works("cuda") else "cpu"
     if device != "cpu" and int(device.partition(":")[2] or 0) >= torch.cuda.device_count():
         raise InputError(
             f"--device {device} was asked for, but torch finds {torch.cuda.device_count()} GPUs. "
@@ -28,14 +29,24 @@ def resolve_device(device: str) -> str:
     return device
 
 
+def _works(device: str) -> bool:
+    """A GPU may be too old or too new for the kernels that this torch was built with."""
+    try:
+        return bool(torch.ones(1, device=device).add(1).item())
+    except RuntimeError:
+        return False
+
+
 def worker_devices(device: str, jobs: int | None) -> list[str]:
-    """One device for each worker. By default there is one per GPU, or per core up to four."""
-    if device != "cuda":
-        return [device] * (
-            jobs or (min(torch.get_num_threads(), _MAX_CPU_JOBS) if device == "cpu" else 1)
-        )
-    gpus = torch.cuda.device_count()
-    return [f"cuda:{index}" for index in range(min(jobs or gpus, gpus))]
+    """One device for each worker. By default there is one per core, up to four or what the GPUs
+    hold: most units are too small to keep a GPU busy alone."""
+    cores = torch.get_num_threads()
+    if device == "cpu":
+        return [device] * (jobs or min(cores, _MAX_CPU_JOBS))
+    gpus = [f"cuda:{n}" for n in range(torch.cuda.device_count())] if device == "cuda" else [device]
+    room = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in gpus) // _GPU_BYTES
+    count = jobs or len(gpus) * max(1, min(room, cores // len(gpus), _MAX_CPU_JOBS))
+    return [gpus[index % len(gpus)] for index in range(count)]
 
 
 def device_name(device: torch.device) -> str:

@@ -34,6 +34,7 @@ class Entry:
     leaves_only: bool = False
     matched: bool = False
     imbalance: float | None = None
+    ranked: bool = False  # Whether it is for a ranking, which has a seed count of its own.
 
     @property
     def name(self) -> str:
@@ -77,7 +78,7 @@ class Run:
             with suppress(Exception):
                 for entry in experiment.entries(self):
                     with suppress(Exception):
-                        seeds = self.seeds(entry.task)[: 1 if first_seed else None]
+                        seeds = self.seeds(entry.task, entry.ranked)[: 1 if first_seed else None]
                         trials += [
                             (entry.task, each, each.key) for each in self.trials(entry, seeds)
                         ]
@@ -88,15 +89,15 @@ class Run:
     def data(self, task: str) -> Dataset:
         return load(self.tasks[task].source)
 
-    def seeds(self, task: str) -> range:
-        return range(self.profile.seeds)
+    def seeds(self, task: str, ranked: bool = False) -> range:
+        return self.profile.seeds_of(task, ranked)
 
     def plan(self, task: str, seed: int, imbalance: float | None = None) -> Plan:
         return self._plan(task, seed, imbalance)
 
     def trials(self, entry: Entry, seeds: Sequence[int] | None = None) -> tuple[Trial, ...]:
         """An entry's trial for each seed, not yet run."""
-        seeds = seeds or self.seeds(entry.task)
+        seeds = seeds or self.seeds(entry.task, entry.ranked)
         return tuple(
             self._trial(self.plan(entry.task, each, entry.imbalance), entry) for each in seeds
         )

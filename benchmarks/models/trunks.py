@@ -1,58 +1,77 @@
 """The image networks below the last layer. Each takes a batch of uint8 images."""
 
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
-from typing import Any
+import math
 
 import torch
 from torch import Tensor, nn
 
+from benchmarks.errors import InputError
 from benchmarks.models.augmentation import AUGMENTATIONS
-from benchmarks.models.weights import find_weights, stored_weights
-from benchmarks.store import file_digest
+from benchmarks.models.pretrained import create, is_pretrained
 
-_IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+# Our own networks learn from scratch, so any statistics of natural images serve. ImageNet's do.
+_STATISTICS = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
 
 
 class Trunk(nn.Module):
     """Augments while training, normalises, and gives float32 features (rows, `width`).
 
-    `name` is `cnn`, `vgg16`, or a timm model, whose weights are loaded if `pretrained`.
+    `name` is `cnn`, `vgg16`, or a timm model. That reads images at `side`, and its weights are
+    loaded if `pretrained`.
     """
 
     mean: Tensor
     std: Tensor
 
-    def __init__(self, name: str, augmentation: str = "none", pretrained: bool = False) -> None:
+    def __init__(
+        self, name: str, augmentation: str = "none", pretrained: bool = False, side: int = 224
+    ) -> None:
         super().__init__()
-        self.augment = AUGMENTATIONS[augmentation]
-        self.body, self.width = _BUILDERS[name]() if name in _BUILDERS else _timm(name, pretrained)
-        self.register_buffer("mean", 255 * torch.tensor(_IMAGENET_MEAN).view(3, 1, 1))
-        self.register_buffer("std", 255 * torch.tensor(_IMAGENET_STD).view(3, 1, 1))
+        self.augment, self.side = AUGMENTATIONS[augmentation], side if is_pretrained(name) else 32
+        if is_pretrained(name):
+            self.body, self.width, statistics = create(name, side, pretrained)
+        else:
+            (self.body, self.width), statistics = _BUILDERS[name](), _STATISTICS
+        for each in "mean", "std":
+            self.register_buffer(each, 255 * torch.tensor(statistics[each]).view(3, 1, 1))
         self.to(memory_format=torch.channels_last)
+
+    def cut(self, stages: int) -> "LastStages":
+        """Split off a ResNet's last stages. What stays here gives their input, flattened."""
+        names = [name for name, _ in self.body.named_children()]
+        if "layer4" not in names:
+            raise InputError("`trained_stages` needs a ResNet as the trunk")
+        layers, first = list(self.body.children()), names.index(f"layer{5 - stages}")
+        self.body = nn.Sequential(*layers[:first], nn.Flatten())
+        return LastStages(nn.Sequential(*layers[first:]), self.width)
 
     def forward(self, images: Tensor) -> Tensor:
         if self.training:
             images = self.augment(images)
         images = images.to(torch.float32, memory_format=torch.channels_last, copy=True)
-        images = images.sub_(self.mean).div_(self.std)
-        # Only the trunk runs in low precision: the last layer and the game stay in float32.
-        with torch.autocast(images.device.type, torch.bfloat16, _has_bfloat16(images.device)):
-            return self.body(images).float()
+        if images.shape[-1] != self.side:
+            images = nn.functional.interpolate(images, self.side, mode="bilinear", antialias=True)
+        return _run(self.body, images.sub_(self.mean).div_(self.std))
 
 
-def is_pretrained(name: str) -> bool:
-    return bool(name) and name not in _BUILDERS
+class LastStages(nn.Module):
+    """The top of a trunk. It reads what the rest gave, and gives (rows, `width`)."""
+
+    def __init__(self, body: nn.Module, width: int) -> None:
+        super().__init__()
+        self.body, self.width = body, width
+        self.channels = next(m.in_channels for m in body.modules() if isinstance(m, nn.Conv2d))
+
+    def forward(self, flat: Tensor) -> Tensor:
+        side = math.isqrt(flat.shape[1] // self.channels)
+        maps = flat.view(len(flat), self.channels, side, side)
+        return _run(self.body, maps.to(torch.float32, memory_format=torch.channels_last))
 
 
-@cache
-def weights_of(name: str) -> list[str]:
-    """What a trunk depends on beside our code: timm's version, and its weights if they are here."""
-    if not is_pretrained(name):
-        return []
-    path = find_weights(name)
-    return [version("timm"), file_digest(Path(path)) if path else ""]
+def _run(body: nn.Module, inputs: Tensor) -> Tensor:
+    """Only the trunk runs in low precision: the last layer and the game stay in float32."""
+    with torch.autocast(inputs.device.type, torch.bfloat16, _has_bfloat16(inputs.device)):
+        return body(inputs).float()
 
 
 def _has_bfloat16(device: torch.device) -> bool:
@@ -100,14 +119,6 @@ def _vgg16() -> tuple[nn.Module, int]:
             channels = width
     layers += [nn.Dropout(0.5), nn.Flatten(), nn.Linear(512, 512), nn.ReLU()]
     return nn.Sequential(*layers, nn.BatchNorm1d(512), nn.Dropout(0.5)), 512
-
-
-def _timm(name: str, pretrained: bool) -> tuple[nn.Module, int]:
-    import timm  # Here, since it takes seconds to load.
-
-    overlay = {"file": stored_weights(name)} if pretrained else None
-    body: Any = timm.create_model(name, pretrained, pretrained_cfg_overlay=overlay, num_classes=0)
-    return body, body.num_features
 
 
 _BUILDERS = {"cnn": _cnn, "vgg16": _vgg16}

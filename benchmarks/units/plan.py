@@ -39,6 +39,8 @@ class Plan:
         self.source, self.recipe = self.task.source, self.task.recipe
         # Nothing below the last layer is trained.
         self._is_linear = not self.recipe.hidden and (self.recipe.frozen or not self.recipe.trunk)
+        stages = self.recipe.trained_stages
+        self._lower = Features(self.source, 0, self.recipe.trunk, [], stages) if stages else None
         # Many trials share their models, and a key is costly to compute.
         self._stack: Callable[..., list[Model]] = cache(self._new_stack)
         self._start: Callable[[Training], list[Model]] = cache(self._new_start)
@@ -102,7 +104,7 @@ class Plan:
             for alpha in alphas
         ]
         on_features = recipe.frozen and name != "pretrain"
-        trunk = "" if on_features else recipe.trunk
+        trunk, features = ("", self.features()) if on_features else (recipe.trunk, self._lower)
         sweeps = [
             Sweep(
                 self.source,
@@ -114,7 +116,7 @@ class Plan:
                 hidden=recipe.hidden,
                 trunk=trunk,
                 augmentation=recipe.augmentation if trunk else "none",
-                features=self.features() if on_features else None,
+                features=features,
                 start=self._start(training.start) if training.start else [],
                 stage=f"recipes.{self.task.recipe_name}.{name}",
             )

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from benchmarks.config.plugins import Code
-from benchmarks.models.trunks import Trunk, weights_of
+from benchmarks.models.pretrained import is_pretrained, weights_of
+from benchmarks.models.trunks import LastStages, Trunk
 from benchmarks.units.unit import Artifact, Artifacts, Unit
 from lam.methods.objective import CrossEntropy, Setting
 from lam.training.algorithm import Problem, Start
@@ -38,7 +39,8 @@ class Sweep(Unit):
 
     Attributes:
         trunk: The image network that is trained too, if any. The sweep then has one setting.
-        features: What the models read in place of the data's inputs, if anything.
+        features: What the models read in place of the data's inputs, if anything. With a trunk,
+            they are the input of its last stages.
         start: Training starts from the best of these. If that is a model of another layer, as
             for the upper layers in Algorithm 2, the last layer is new.
         stage: The profile's name for the schedule, for messages.
@@ -72,7 +74,7 @@ class Sweep(Unit):
         return [self.objective]
 
     def describe(self) -> object:
-        network = [self.hidden, self.trunk, weights_of(self.trunk), self.augmentation]
+        network = [self.hidden, _trunk(self, self.trunk), self.augmentation]
         training = [self.objective.describe(), self.settings, asdict(self.schedule)]
         return [self.layer, network, training, [model.place for model in self.start]]
 
@@ -85,7 +87,7 @@ class Sweep(Unit):
         with self.seeded(device, self.layer) as seed:
             network, problem = self.new_network(inputs, pretrained=not start), self.problem()
             # Photos stay on disk. All else is small enough to live on the device.
-            if not (self.trunk and self.data.kind == "photo"):
+            if self.features or self.data.kind != "photo":
                 inputs = inputs.to(device)
             how = self.schedule, seed, start, checkpoint, device
             problem.train(network, self.settings, inputs, *how)
@@ -108,7 +110,10 @@ class Sweep(Unit):
         return Problem(self.objective.load(), self.data.taxonomy, self.layer, *leaves)
 
     def new_network(self, inputs: Tensor, pretrained: bool = False) -> Network:
-        trunk = Trunk(self.trunk, self.augmentation, pretrained) if self.trunk else None
+        trunk: Trunk | LastStages | None = None
+        if self.trunk:
+            whole = Trunk(self.trunk, self.augmentation, pretrained, self.source.pixels)
+            trunk = whole.cut(self.features.stages) if self.features else whole
         widths = [trunk.width if trunk else inputs.shape[1], *self.hidden]
         return self.problem().new_network(widths, len(self.settings), trunk)
 
@@ -130,16 +135,20 @@ class Sweep(Unit):
 
 @dataclass(frozen=True, eq=False)
 class Features(Unit):
-    """Every row through a frozen trunk: that of the best `start`, or else a pretrained one."""
+    """Every row through a frozen trunk: that of the best `start`, or else a pretrained one.
+
+    With `stages`, the trunk's last so many stages are left out, for sweeps to train.
+    """
 
     trunk: str
     start: Sequence[Model]
+    stages: int = 0
 
     def __str__(self) -> str:
         return f"{self.source.name} seed {self.seed}: features of {self.trunk}"
 
     def describe(self) -> object:
-        return [self.trunk, weights_of(self.trunk)]
+        return [_trunk(self, self.trunk), self.stages]
 
     @property
     def parents(self) -> list[Unit]:
@@ -147,16 +156,26 @@ class Features(Unit):
 
     def compute(self, cache: Artifacts, device: torch.device, checkpoint: Checkpoint) -> Artifact:
         if self.start:
-            trunk = best_of(self.start, cache).sweep.network(cache).trunk
+            best = best_of(self.start, cache).sweep
+            trunk, inputs = (
+                best.network(cache).trunk,
+                {each: best.inputs(cache, each) for each in SPLITS},
+            )
         else:
-            trunk = Trunk(self.trunk, pretrained=True)
-        features = {
-            split: infer(trunk, getattr(self.data, split).inputs, device) for split in SPLITS
-        }
+            inputs = {split: getattr(self.data, split).inputs for split in SPLITS}
+            trunk = pretrained = Trunk(self.trunk, pretrained=True, side=self.source.pixels)
+            if self.stages:
+                pretrained.cut(self.stages)
+                return Artifact({k: infer(trunk, v, device).half() for k, v in inputs.items()})
+        features = {split: infer(trunk, each, device) for split, each in inputs.items()}
         # One scale for all columns: a scale for each would blow up those that are nearly dead.
         mean = features["train"].mean(0)
         scale = (features["train"] - mean).std()
         return Artifact({split: (each - mean) / scale for split, each in features.items()})
+
+
+def _trunk(unit: Unit, name: str) -> object:
+    return [name, unit.source.pixels, weights_of(name)] if is_pretrained(name) else name
 
 
 def units_of(models: Sequence[Model]) -> list[Unit]:

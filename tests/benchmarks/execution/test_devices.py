@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 from contextlib import closing, nullcontext
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -16,6 +17,7 @@ from baselines.label_cvar import BalancedCrossEntropy, LabelCVaR
 from benchmarks.cli.setup import perform
 from benchmarks.config.options import Options
 from benchmarks.errors import InputError, UnitError
+from benchmarks.execution import hardware
 from benchmarks.execution.hardware import resolve_device, worker_devices
 from benchmarks.execution.pool import Pool
 from benchmarks.execution.worker import execute
@@ -33,6 +35,10 @@ def gpus(monkeypatch):
     def pretend(count):
         monkeypatch.setattr(torch.cuda, "device_count", lambda: count)
         monkeypatch.setattr(torch.cuda, "is_available", lambda: count > 0)
+        monkeypatch.setattr(hardware, "_works", lambda device: True)
+        monkeypatch.setattr(torch, "get_num_threads", lambda: 16)
+        card = SimpleNamespace(total_memory=24 * 2**30)
+        monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: card)
 
     return pretend
 
@@ -56,10 +62,10 @@ def test_a_device_that_is_not_there_is_refused(device, gpus):
 @pytest.mark.parametrize(
     ("device", "jobs", "workers"),
     [
-        ("auto", None, ["cuda:0", "cuda:1"]),
+        ("auto", None, ["cuda:0", "cuda:1"] * 2),
         ("cuda", 1, ["cuda:0"]),
-        ("cuda", 8, ["cuda:0", "cuda:1"]),
-        ("cuda:1", None, ["cuda:1"]),
+        ("cuda", 3, ["cuda:0", "cuda:1", "cuda:0"]),
+        ("cuda:1", None, ["cuda:1"] * 2),
         ("cuda:1", 2, ["cuda:1", "cuda:1"]),
         ("cpu", 3, ["cpu"] * 3),
     ],
@@ -104,7 +110,7 @@ def meta(monkeypatch):
 
 
 def traffic_of_a_step(objective, alpha, trunk="cnn", augmentation="flip"):
-    body = Trunk(trunk, augmentation)
+    body = Trunk(trunk, augmentation, side=32)
     network = Network([body.width, 10 + objective.extra_outputs], 1, body).to("meta")
     setting = expand(objective.grid)[0] | {"lr": 0.1, "alpha": alpha}
     loss = objective([setting], torch.full([10], 0.1)).to("meta")

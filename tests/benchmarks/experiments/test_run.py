@@ -15,7 +15,7 @@ from benchmarks.config.options import Options
 from benchmarks.config.registry import built_in, resolve
 from benchmarks.data import OwnTable, Source, loading
 from benchmarks.experiments import Leaderboard, select
-from benchmarks.models.trunks import weights_of
+from benchmarks.models.pretrained import weights_of
 from benchmarks.units.matched import MatchedTrial
 from benchmarks.units.sweeps import Features
 
@@ -136,7 +136,7 @@ def test_another_torch_or_other_weights_change_the_key(tmp_path, monkeypatch):
         return Features(Source("cub", tmp_path, tmp_path, stand_in=True), 0, "resnet18", []).key
 
     (file := tmp_path / "weights").write_text("old")
-    monkeypatch.setattr("benchmarks.models.trunks.find_weights", lambda name: file)
+    monkeypatch.setattr("benchmarks.models.pretrained.find_weights", lambda name: file)
     keys = [key(), key()]
     file.write_text("new")
     keys.append(key())
