@@ -4,6 +4,7 @@ import pkgutil
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from benchmarks.data import sets
 from benchmarks.data.dataset import DataError, Grade
@@ -17,8 +18,19 @@ def built_in(name: str) -> Reader:
     """The data set in the file of this name."""
     if name not in NAMES:
         raise DataError(f"There is no data set {name!r}; choose from {', '.join(NAMES)}.")
-    defined = vars(import_module(f"{sets.__name__}.{name}")).values()
-    return next(each for each in defined if isinstance(each, type) and Reader in each.__bases__)()
+    return reader_in(import_module(f"{sets.__name__}.{name}"))
+
+
+def reader_in(module: ModuleType) -> Reader:
+    defined = [
+        each
+        for each in vars(module).values()
+        if isinstance(each, type) and issubclass(each, Reader)
+        if each.__module__ == module.__name__ and "name" in vars(each)
+    ]
+    if len(defined) != 1:
+        raise DataError(f"{module.__file__} must define one subclass of Reader that has a `name`")
+    return defined[0]()
 
 
 def is_present(name: str, data_dir: Path) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from numpy import ndarray
+from numpy import empty, ndarray
 from torch import Tensor
 
 from benchmarks.errors import InputError
@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from benchmarks.data.reader import Reader
 
 Grade = Literal["official", "substitute", "stand-in"]
-Kind = Literal["table", "image", "photo"]
-TRAIN, VALIDATION, TEST = range(3)
+Kind = Literal["table", "image", "photo", "scores"]
+SPLITS = ("train", "validation", "test")
+UNUSED, TRAIN, VALIDATION, TEST = range(-1, 3)
 
 
 class DataError(InputError):
@@ -38,6 +39,7 @@ class Source:
     imbalance: float = 0.9  # power: the share of the majority class
     seed: int = 0  # power: redraws the training and validation rows
     own: "Reader | None" = None  # a user's data, in place of the built-in set called `name`
+    fold: int = 0  # from 0 to the data set's `folds` − 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,26 +49,36 @@ class Examples:
     kind: Kind
     taxonomy: Taxonomy
     labels: ndarray  # (n,) leaves
-    splits: ndarray  # (n,) TRAIN, VALIDATION or TEST
+    splits: ndarray  # (n,) TRAIN, VALIDATION, TEST or UNUSED
     inputs: Callable[[ndarray], ndarray]  # from row numbers of one split to their inputs
     groups: ndarray | None = None  # (n,) where rows are not independent
     note: str = ""
+    ids: ndarray | None = None  # (n,) what the user calls each row, if not its number from 0
+    copies: ndarray | None = None  # (n,) a number that only a row's repeats share
+    folds: int = 1  # how many values `Source.fold` takes
+    # From a table's training inputs to what scales any, if not their mean and deviation.
+    scaling: Callable[[ndarray], Callable[[ndarray], ndarray]] | None = None
+    depends_on: object = None  # as JSON, what the inputs depend on beside files, code and pixels
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The rows of one split. `labels` are leaves and `groups` run from 0 to G − 1; both int64."""
+    """The rows of one split. `labels` are leaves, and `groups` what an interval leaves out in turn.
+
+    Both are int64. Groups run from 0 to G − 1, over all folds together where there are several.
+    """
 
     labels: Tensor
     groups: Tensor
     read_inputs: Callable[[], Tensor] = field(repr=False)
+    ids: ndarray = field(default_factory=lambda: empty(0), repr=False)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @cached_property
     def inputs(self) -> Tensor:
-        """Standardised float32 (n, d) for a table, else uint8 (n, 3, side, side). Read on use."""
+        """Read on use: float32 standardised features or logits, or uint8 (n, 3, side, side)."""
         return self.read_inputs()
 
 
@@ -76,6 +88,7 @@ class Dataset:
 
     `digest` names all that the arrays depend on: the files' contents, the options and the code
     that reads them. `file_digest` names the contents alone. Neither depends on a path or a date.
+    `grouped` says whether the splits' groups are the data's own, and not merely blocks of rows.
     """
 
     name: str
@@ -89,3 +102,5 @@ class Dataset:
     test: Split
     digest: str
     file_digest: str
+    folds: int = 1
+    grouped: bool = False

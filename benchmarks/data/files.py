@@ -4,6 +4,7 @@ import inspect
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,6 +25,8 @@ def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
         raise
     except json.JSONDecodeError as error:
         raise DataError(f"{path}: is truncated or damaged: {error}") from error
+    except UnicodeDecodeError as error:
+        raise DataError(f"{path}: is not UTF-8 text; save it as 'CSV UTF-8'") from error
     except KeyError as error:
         raise DataError(f"{path}: has no entry {error}") from error
     except expected as error:
@@ -36,8 +39,19 @@ def digest_files(paths: Iterable[Path]) -> str:
     digests = []
     for path in paths:
         with reading(path):
-            digests.append(file_digest(path))
+            digests.append(_file_digest(path, stamp(path)))
     return digest(digests)
+
+
+def stamp(path: Path) -> tuple[int, ...]:
+    """What tells a running process that a file has changed. No cache on disk relies on it."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@cache
+def _file_digest(path: Path, _stamp: tuple[int, ...]) -> str:
+    return file_digest(path)
 
 
 def cached_array(cache_dir: Path, key: object, write: Callable[[BinaryIO], None]) -> np.ndarray:

@@ -51,14 +51,29 @@ class Photos:
 
 def _decode(photo: Photo, pixels: int) -> bytes:
     """The photo's box stretched to a square, or without a box its central square."""
-    with reading(photo.path, Image.DecompressionBombError), Image.open(photo.path) as file:
-        image = file.convert("RGB")
+    faults = Image.DecompressionBombError, SyntaxError, EOFError
+    with reading(photo.path, *faults), Image.open(photo.path) as file:
         if photo.box is None:
-            image = ImageOps.fit(image, (pixels, pixels), Image.Resampling.BICUBIC)
+            file.draft(None, (2 * pixels, 2 * pixels))  # A large JPEG need not be decoded in full.
+            upright = _as_rgb(ImageOps.exif_transpose(file))
+            image = ImageOps.fit(upright, (pixels, pixels), Image.Resampling.BICUBIC)
         else:
+            image = _as_rgb(file)
             left, top, width, height = photo.box
             # A box may reach past the edge of its photo.
             right, bottom = min(left + width, image.width), min(top + height, image.height)
             box = (max(left, 0), max(top, 0), right, bottom)
             image = image.resize((pixels, pixels), Image.Resampling.BICUBIC, box)
     return np.asarray(image).transpose(2, 0, 1).tobytes()
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    """As a viewer shows it. Pillow alone would clip deep greys, and bare what is transparent."""
+    if image.mode == "F":
+        raise ValueError("has floating-point pixels of no known range; save it with 8 or 16 bits")
+    if image.mode.startswith("I"):
+        image = Image.fromarray((np.asarray(image).clip(0, 2**16 - 1) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return image.convert("RGB")

@@ -51,10 +51,6 @@ class Reader:
         """Every row with its label and split. `files` are the paths of `self.files`."""
         raise NotImplementedError
 
-    def options(self, source: Source) -> object:
-        """As JSON, all else that the inputs depend on beside the files, the code and `pixels`."""
-        return None
-
     def paths(self, data_dir: Path) -> list[Path]:
         return [data_dir / self.name / file for file in self.files]
 

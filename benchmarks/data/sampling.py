@@ -40,8 +40,11 @@ def with_validation(labels: np.ndarray, n_train: int) -> np.ndarray:
     return splits
 
 
-def blocks(labels: np.ndarray) -> np.ndarray:
+def blocks(labels: np.ndarray, copies: np.ndarray | None = None) -> np.ndarray:
     """Deal each class's rows in turn to the blocks that an interval's jackknife leaves out."""
+    if copies is not None:
+        _, first, places = np.unique(copies, return_index=True, return_inverse=True)
+        return blocks(labels[first])[places]
     block = np.empty(len(labels), dtype=np.int64)
     block[_shuffled_by_class(labels)] = np.arange(len(labels)) % N_BLOCKS
     return block

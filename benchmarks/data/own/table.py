@@ -1,122 +1,114 @@
-"""A user's own table: a taxonomy from its label columns, and splits that no group straddles."""
+"""A user's own table: a taxonomy from its label columns, and features from the others."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from benchmarks.data.dataset import TEST, TRAIN, DataError, Examples, Source
-from benchmarks.data.files import reading
-from benchmarks.data.own.csv_file import Columns, read_columns
+from benchmarks.data.dataset import Examples, Source
+from benchmarks.data.files import digest_files, reading
+from benchmarks.data.own.features import Feature, read_features
+from benchmarks.data.own.leaks import (
+    first_copies,
+    is_id,
+    refuse_leak,
+    refuse_ungrouped,
+    without_serials,
+)
+from benchmarks.data.own.names import group_column, label_columns, refuse_lookalikes
+from benchmarks.data.own.sheet import FAULTS, Sheet, read_sheet
+from benchmarks.data.own.splitting import some, with_splits
 from benchmarks.data.reader import Reader
-from benchmarks.data.sampling import quantiles
-from lam.estimators.labels import read_labels
+from lam.estimators.scaling import Scaling
 from lam.taxonomy import Taxonomy
-
-SHARES = np.array([0.6, 0.2, 0.2])
-# One to train on, one to validate on, and the two test groups that an interval needs.
-MIN_GROUPS = 4
-GROUP_DRAWS = 50
 
 
 @dataclass(frozen=True)
 class OwnTable(Reader):
-    """A user's CSV file, its label columns from coarse to fine, and its group column if any."""
+    """A user's table. The fields are the options of `lam run --table`."""
 
     path: Path
     labels: tuple[str, ...]
     group: str | None = None
+    features: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    folds: int | None = None
     name = "table"
 
     def paths(self, data_dir: Path) -> list[Path]:
         return [self.path]
 
-    def options(self, source: Source) -> object:
-        return self.labels, self.group
-
     def read(self, source: Source, files: list[Path]) -> Examples:
-        if not self.labels:
-            raise DataError(f"{self.path}: name at least one label column")
-        depth = len(self.labels)
-        columns = read_columns(self.path, [*self.labels, *filter(None, [self.group])])
-        with reading(self.path):
-            paths, labels = _distinct(columns.text[:, :depth], columns.rows, "label")
-            if len(paths) < 2:
-                raise ValueError(f"every row has the label {paths[0]}; two classes are needed")
-            taxonomy = Taxonomy.from_paths(paths)
-            if self.group:
-                groups = _distinct(columns.text[:, depth:], columns.rows, "group")[1]
-                splits = _split_groups(groups, labels)
-            else:
-                groups = None
-                splits = np.searchsorted(SHARES.cumsum()[:-1], quantiles(labels))
-        unseen = np.setdiff1d(range(len(paths)), labels[splits == TRAIN])
-        note = _note(columns, ["/".join(taxonomy.paths[leaf]) for leaf in unseen])
-        inputs = columns.numbers.__getitem__
-        return Examples("table", taxonomy, labels, splits, inputs, groups, note)
+        with reading(self.path, *FAULTS):
+            return with_splits(_examples(self, digest_files(files)), source.fold, self.folds)
 
 
-def _distinct(
-    names: np.ndarray, rows: np.ndarray, what: str
-) -> tuple[list[tuple[str, ...]], np.ndarray]:
-    """The sorted distinct rows of `names`, and each row's place among them."""
-    named = names != ""
-    if len(gaps := rows[named.cumprod(axis=1).sum(axis=1) < named.sum(axis=1).clip(min=1)]):
-        which = "coarse " if names.shape[1] > 1 else ""
-        raise ValueError(f"row {gaps[0]} is missing a {which}{what}")
-    found = read_labels(names)
-    first = np.unique(found.codes, return_index=True)[1]
-    _refuse_lookalikes(pd.DataFrame(found.names, rows[first], dtype=object), what)
-    return found.paths, found.codes
+@lru_cache(maxsize=1)
+def _examples(table: OwnTable, _contents: str) -> Examples:
+    """What all folds share. `_contents` is only part of the memo's key."""
+    if not table.labels:
+        raise ValueError("name at least one label column")
+    sheet = read_sheet(table.path, table.labels)
+    label_indices, group_index, feature_indices = _columns(table, sheet)
+    labels = label_columns(sheet, label_indices)
+    refuse_lookalikes(labels.names, labels.codes, sheet.rows, "label")
+    if len(labels.paths) < 2:
+        raise ValueError(f"every row has the label {labels.paths[0]}; two classes are needed")
+    taxonomy = Taxonomy.from_paths(labels.paths)
+    groups = group_column(sheet, group_index[0]) if group_index else None
+    features = read_features(sheet, feature_indices)
+    kept = features if table.features or not features else without_serials(features)
+    encoded = {each: columns for each in kept if (columns := each.encoded()).size}
+    if not encoded:
+        raise ValueError("has no columns left to use as features")
+    copies = first_copies(list(encoded))
+    once = np.unique(copies)
+    layers = [taxonomy.labels_at(i, labels.codes[once]).numpy() for i in range(taxonomy.depth)]
+    if groups is None:
+        suspects = [each.of(once) for each in _suspects(table, sheet, kept)]
+        refuse_ungrouped(suspects, [each.of(once) for each in kept], layers[0])
+    for each in () if table.features else features:
+        units = once if groups is None else groups[once]
+        refuse_leak(each.of(once), layers, units, serial=each not in kept)
+    inputs = np.hstack(list(encoded.values()), dtype=np.float64)
+    used = [each.name for each in encoded]
+    remarks = [f"{len(inputs):,} rows. Features: {some(used)}.", *sheet.remarks]
+    if unused := [name for each in feature_indices if (name := sheet.header[each]) not in used]:
+        remarks.append(f"Left out, as empty or as ids: {some(unused)}.")
+    return Examples(
+        "table",
+        taxonomy,
+        labels.codes,
+        splits=np.empty(0),
+        inputs=inputs.__getitem__,
+        groups=groups,
+        note=" ".join(remarks),
+        ids=sheet.rows,
+        copies=copies,
+        scaling=Scaling.fit,
+        depends_on=[label_indices, feature_indices, used],
+    )
 
 
-def _refuse_lookalikes(paths: pd.DataFrame, what: str) -> None:
-    """Siblings such as Tumor and TUMOR may be one name or two, and only the user knows which."""
-    for depth in paths.columns:
-        nodes = paths.loc[:, :depth].drop_duplicates()
-        plain = nodes[depth].str.normalize("NFKC").str.casefold().str.rstrip(".")
-        keys = nodes.copy()
-        keys[depth] = plain.str.replace(r"[\s\x00\u200b]+", "", regex=True)
-        if len(repeats := keys[keys.duplicated()]):
-            one, other = nodes.index[(keys == repeats.iloc[0]).all(axis=1)][:2]
-            raise ValueError(
-                f"the {what}s {nodes.at[one, depth]!r} (row {one}) and {nodes.at[other, depth]!r} "
-                f"(row {other}) differ only in case, spacing or how a character is written; "
-                "spell them the same, or rename one"
-            )
+def _columns(table: OwnTable, sheet: Sheet) -> tuple[list[int], list[int], list[int]]:
+    """The places of the labels, the group if any, and the features."""
+    named = table.labels, filter(None, [table.group]), table.features, table.ignore
+    labels, group, features, ignored = (list(map(sheet.find, each)) for each in named)
+    taken = labels + group + features
+    if twice := [each for each in taken if taken.count(each) > 1]:
+        name = sheet.header[twice[0]]
+        raise ValueError(f"the column {name!r} is named twice in --labels, --group and --features")
+    for each in labels + group:
+        if (sheet.cells[:, each] == "").all():
+            raise ValueError(f"column {sheet.header[each]!r} has no values")
+    chosen = set(features or range(len(sheet.header))) - {*labels, *group, *ignored}
+    return labels, group, sorted(chosen)
 
 
-def _split_groups(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each row's split: of some fixed draws of whole groups, the best stratified one."""
-    n_groups, class_sizes = groups.max() + 1, np.bincount(labels)
-    if n_groups < MIN_GROUPS:
-        raise ValueError(f"has {n_groups} groups, but the three splits need {MIN_GROUPS}")
-    sizes = np.round(SHARES * n_groups).astype(int)
-    sizes[TEST] = max(sizes[TEST], 2)
-    sizes[TRAIN] += n_groups - sizes.sum()
-
-    def imbalance(splits: np.ndarray) -> tuple[int, float]:
-        """The classes that cannot be learnt, then how far all are from their intended shares."""
-        counts = np.bincount(3 * labels + splits, minlength=3 * len(class_sizes)).reshape(-1, 3)
-        return (counts[:, TRAIN] == 0).sum(), abs(counts / class_sizes[:, None] - SHARES).sum()
-
-    random = np.random.default_rng(0)
-    draws = (random.permutation(np.repeat(range(3), sizes))[groups] for _ in range(GROUP_DRAWS))
-    return min(draws, key=imbalance)
-
-
-def _note(columns: Columns, unseen: list[str]) -> str:
-    sentences = [f"{len(columns.rows):,} rows. Features: {_some(columns.number_names)}."]
-    if columns.n_empty_rows:
-        sentences.append(f"Empty rows skipped: {columns.n_empty_rows:,}.")
-    if columns.n_empty_columns:
-        sentences.append(f"Empty columns skipped: {columns.n_empty_columns:,}.")
-    if unseen:
-        sentences.append(f"Classes with no training rows: {_some(unseen)}.")
-    return " ".join(sentences)
-
-
-def _some(names: list[str], limit: int = 20) -> str:
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
+def _suspects(table: OwnTable, sheet: Sheet, features: list[Feature]) -> list[Feature]:
+    """What may mark groups: any unchosen column that is called an id, and the numeric features."""
+    chosen = [*map(sheet.find, table.labels + table.features)]
+    places = [i for i, name in enumerate(sheet.header) if is_id(name) and i not in chosen]
+    ids = [Feature(sheet.header[i], sheet.column(i)[0]) for i in places]
+    return ids + [each for each in features if not each.is_text and not table.features]

@@ -20,9 +20,6 @@ class Power(Reader):
     terms = "none"
     credit = "the Label CVaR slides"
 
-    def options(self, source: Source) -> object:
-        return float(source.imbalance), int(source.seed)
-
     def read(self, source: Source, files: list[Path]) -> Examples:
         if not 0 < source.imbalance < 1:
             raise DataError(f"The imbalance must lie between 0 and 1, but is {source.imbalance}.")
@@ -30,7 +27,8 @@ class Power(Reader):
         labels = (chance < x ** (source.imbalance / (1 - source.imbalance))).astype(np.int64)
         splits = np.repeat(range(3), N_ROWS)
         taxonomy = Taxonomy.flat(["majority", "minority"])
-        return Examples("table", taxonomy, labels, splits, lambda rows: x[rows, None])
+        inputs, options = x[:, None].__getitem__, (float(source.imbalance), int(source.seed))
+        return Examples("table", taxonomy, labels, splits, inputs, depends_on=options)
 
 
 def draw(seed: int, split: int) -> np.ndarray:

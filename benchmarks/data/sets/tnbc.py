@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.data.dataset import TEST, TRAIN, VALIDATION, Examples, Source
+from benchmarks.data.dataset import TEST, TRAIN, UNUSED, VALIDATION, Examples, Source
 from benchmarks.data.files import parsed_once
 from benchmarks.data.reader import Download, Reader
 from benchmarks.data.stand_ins import StandIn
@@ -29,6 +29,7 @@ TNBC_TABLE1 = {
     "Not-Immune": (2_930, 967),
 }
 CELLS = 201_656
+LAST_PATIENT = 41  # The published file also has samples 42 to 44, from outside the paper's cohort.
 # The authors' split is unknown. These patients come close to the counts in Table 1.
 TRAIN_PATIENTS = (2, 6, 8, 24, 36, 41)
 VALIDATION_PATIENTS = (14, 33, 34)
@@ -60,7 +61,7 @@ class Tnbc(Reader):
     def read(self, source: Source, files: list[Path]) -> Examples:
         table = parsed_once(files[0], _parse, source.cache_dir)
         patients, labels = table[:, :2].T.astype(np.int64)
-        splits = np.full(len(table), TEST)
+        splits = np.where(patients <= LAST_PATIENT, TEST, UNUSED)
         splits[np.isin(patients, TRAIN_PATIENTS)] = TRAIN
         splits[np.isin(patients, VALIDATION_PATIENTS)] = VALIDATION
 

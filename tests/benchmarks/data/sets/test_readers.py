@@ -59,7 +59,7 @@ def write_covertype(folder):
 
 def write_tnbc(folder):
     types = [(group, 0) for group in (1, 3, 4, 5, 6)] + [(2, kind) for kind in range(1, 13)]
-    patients = [1, 5, *tnbc.VALIDATION_PATIENTS, *tnbc.TRAIN_PATIENTS]
+    patients = [1, 5, 42, 44, *tnbc.VALIDATION_PATIENTS, *tnbc.TRAIN_PATIENTS]
     rows = [(patient, *each) for patient in patients for each in types]
     cells = pd.DataFrame(rows, columns=["SampleID", "Group", "immuneGroup"]).assign(B7H3=None)
     cells[list(tnbc.MARKERS)] = np.random.default_rng(0).normal(size=(len(rows), 36))
@@ -157,7 +157,7 @@ def test_covertype_is_split_by_row_and_survives_constant_columns(load):
     assert dataset.test.inputs[:, 1:].tolist() == [[1] * 53] * 21
 
 
-def test_tnbc_labels_and_patients(load):
+def test_tnbc_labels_and_only_the_cohorts_patients(load):
     dataset = load("tnbc")
     assert [len(split) // 17 for split in splits(dataset)] == [6, 3, 2]
     assert dataset.test.labels.tolist() == [5, 5, 5, 0, 0, *[1] * 6, 2, *[3] * 4, 4] * 2

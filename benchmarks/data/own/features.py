@@ -1,0 +1,75 @@
+"""Columns of text turned into features: numbers where they are numbers, and else categories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.data.own.sheet import Sheet
+
+# Each of a text column's commonest values becomes a feature, if it has enough rows to learn from.
+MAX_CATEGORIES, MIN_ROWS = 100, 3
+# A column of so few values loses nothing by being read as text, as with 1, 2, … 22, X, Y.
+FEW_VALUES = 30
+_EMPTY = r"|na|n/a|#n/a|<na>|nan|null|none|\\n|[-–—?.]"
+_EXPONENT = r"(?:e[-+]?\d+)?"
+_NUMBER = rf"[-+]?(?:\d+\.?\d*|\.\d+){_EXPONENT}"
+_DRESSED_NUMBER = r"\W*\d[\d\s.,'’]*(?:e[-+]?\d+)?\D{0,5}"  # such as $1,200, <0.1 or 12 kg
+_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # which may just as well be a fraction
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """`values` are numbers, or each row's place among the sorted texts. Empty cells are NaN."""
+
+    name: str
+    values: np.ndarray
+    is_text: bool = False
+
+    def of(self, rows: np.ndarray) -> "Feature":
+        return Feature(self.name, self.values[rows], self.is_text)
+
+    def encoded(self) -> np.ndarray:
+        """(n, width)."""
+        if not self.is_text:
+            return self.values[:, None]
+        counts = pd.Series(self.values).value_counts().sort_index().nlargest(MAX_CATEGORIES)
+        return self.values[:, None] == np.sort(counts.index[counts >= MIN_ROWS])
+
+
+def read_features(sheet: Sheet, columns: Sequence[int]) -> list[Feature]:
+    """The features of these columns, less those that are empty throughout."""
+    comma = _has_decimal_commas(sheet.cells[:: len(sheet.rows) // 1000 + 1, columns])
+    features = [_feature(sheet, column, comma) for column in columns]
+    return [each for each in features if not np.isnan(each.values).all()]
+
+
+def _has_decimal_commas(cells: np.ndarray) -> bool:
+    texts = pd.Series(cells.ravel().astype(object), dtype=object).str.lower()
+    texts = texts[~texts.str.fullmatch(_THOUSANDS)]
+    commas, points = (texts.str.fullmatch(rf"[-+]?\d*[{mark}]\d+{_EXPONENT}") for mark in ",.")
+    return commas.sum() > points.sum()
+
+
+def _feature(sheet: Sheet, column: int, decimal_comma: bool) -> Feature:
+    name = sheet.header[column]
+    codes, texts = sheet.column(column)
+    marks = {"−": "-", ",": ".", ".": ","} if decimal_comma else {"−": "-"}
+    plain = texts.str.casefold().str.translate(str.maketrans(marks))
+    numbers = plain.where(plain.str.fullmatch(_NUMBER)).to_numpy(np.float64)
+    others = texts[~np.isfinite(numbers)].str.casefold()
+    others = others[~others.str.fullmatch(_EMPTY)]
+    if others.empty:
+        return Feature(name, numbers[codes])
+    n_numeric = np.isfinite(numbers).sum() + others.str.fullmatch(_DRESSED_NUMBER).sum()
+    is_few = len(texts) <= min(FEW_VALUES, len(codes) / MIN_ROWS)
+    if is_few or 2 * n_numeric <= len(texts):
+        places = pd.factorize(plain.mask(texts == ""), sort=True)[0]
+        return Feature(name, np.where(places < 0, np.nan, places)[codes], is_text=True)
+    row = np.isin(codes, others.index).argmax()
+    raise ValueError(
+        f"row {sheet.rows[row]} has {texts[codes[row]][:50]!r} in column {name!r}, which holds "
+        f"numbers. Write them plainly, such as {'1234,5' if decimal_comma else '1234.5'}, or "
+        "leave the column out with --ignore"
+    )
