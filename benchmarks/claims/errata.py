@@ -3,16 +3,19 @@
 import torch
 
 from baselines.label_cvar import robust_risk
+from benchmarks.claims.document import why_untested
 from benchmarks.experiments.lemmas import PAIRS, conditions, fault, on_path, symmetric_costs
 from benchmarks.experiments.oracle import printed_lambda
+from benchmarks.experiments.run import Run
 from benchmarks.scoring.records import Findings
 from lam.costs import abstention_costs, cost_matrix
 from lam.game.solution import solve_game
 from lam.taxonomy import Taxonomy
 
 
-def errata(covertype: Findings | None) -> list[dict[str, str]]:
-    """`covertype` holds the findings of `cvar-covertype`, if it ran on real data."""
+def errata(run: Run) -> list[dict[str, str]]:
+    """The plain data of `errata.json`."""
+    untested = why_untested(run, "cvar-covertype", ["covertype-linear"])
     items = [
         _misprint(),
         _conditions(),
@@ -25,7 +28,7 @@ def errata(covertype: Findings | None) -> list[dict[str, str]]:
             "cap 1/α that is, and we follow the code.",
             "",
         ),
-        _balanced_split(covertype),
+        _balanced_split(None if untested else run.findings["cvar-covertype"]),
     ]
     return [dict(zip(("title", "text", "evidence"), item, strict=True)) for item in items]
 

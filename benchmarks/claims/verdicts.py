@@ -1,16 +1,23 @@
-"""How a claim's parts become a verdict."""
+"""How a claim's parts become a verdict. docs/verdicts.md states the rule and its error rates."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.scoring.intervals import LEVEL, Interval, interval
-from benchmarks.scoring.records import Findings
+from benchmarks.scoring.intervals import Interval, interval
+from benchmarks.scoring.samples import Samples
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
-NOT_TESTED = "not tested"
+ABSENT, PARTLY_SUPPORTED, NOT_TESTED = "absent", "partly supported", "not tested"
+
+# The smallest advantage that would matter. They are fixed: see docs/verdicts.md.
+SHARE_MARGIN = 0.01  # An accuracy, a rate or a risk.
+RATIO_MARGIN = 0.02  # A ratio of risks, over the whole range of imbalances.
+COST_MARGIN = 0.1  # A cost, as a share of the rival's.
+
+_FACTORS = (1.5, 2, 3, 4, 6, 10, 20, 50, 100)
 
 
 @dataclass(frozen=True)
@@ -21,66 +28,93 @@ class Exact:
     value: float
     holds: bool
 
-    def verdict(self, parts: int = 1) -> str:
+    def verdict(self, among: int = 1) -> str:
+        if np.isnan(self.value):
+            return INCONCLUSIVE
         return SUPPORTED if self.holds else CONTRADICTED
-
-    def summary(self, parts: int = 1) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "verdict": self.verdict(),
-            "estimate": float(self.value) if np.isfinite(self.value) else None,
-        }
 
 
 @dataclass(frozen=True)
 class Measured:
-    """A paired difference, as samples, which the claim says is positive."""
+    """A paired difference, which the claim says is positive.
+
+    `more` is for asking what so many times the seeds, and the test rows, would show.
+    """
 
     name: str
-    samples: np.ndarray
-    level: float = LEVEL
+    samples: Samples
+    unit: str
+    margin: float | None
+    more: tuple[float, float] = (1, 1)
 
-    def verdict(self, parts: int = 1) -> str:
-        """By the side of 0 that the interval is on."""
-        _, low, high = self.interval(parts)
-        return SUPPORTED if low > 0 else CONTRADICTED if high < 0 else INCONCLUSIVE
+    @property
+    def has_one_seed(self) -> bool:
+        return len(self.samples.values) == 1
 
-    def interval(self, parts: int = 1) -> Interval:
-        """With Bonferroni's correction for so many parts."""
-        return interval(self.samples, 1 - (1 - self.level) / parts)
+    def interval(self, among: int = 1) -> Interval:
+        """At the level for one test among so many."""
+        return interval(self.samples, 1 - (1 - self.samples.level) / among, *self.more)
 
-    def summary(self, parts: int = 1) -> dict[str, Any]:
-        names = "estimate", "low", "high", "corrected_low", "corrected_high"
-        values = zip(names, [*self.interval(), *self.interval(parts)[1:]], strict=True)
-        numbers = {name: None if np.isnan(value) else value for name, value in values}
-        return {"name": self.name, "verdict": self.verdict(), **numbers, "level": self.level}
+    def verdict(self, among: int = 1) -> str:
+        if self.has_one_seed:
+            return INCONCLUSIVE
+        _, low, high = self.interval(among)
+        if low > 0:
+            return SUPPORTED
+        if high < 0:
+            return CONTRADICTED
+        return ABSENT if self.margin is not None and high < self.margin else INCONCLUSIVE
 
 
 Part = Exact | Measured
 
 
-@dataclass(frozen=True)
-class Claim:
-    """What a source says, in our words, where it says so, and how we judge it.
+def holm(parts: Sequence[Part]) -> list[int]:
+    """For each part, the number of tests among which Holm's step-down procedure counts it.
 
-    `tasks` are those whose real data it needs.
+    Every measured part starts as one among all. Those whose interval then excludes zero are
+    settled, and the rest are tried again as one among themselves, until no more are settled.
     """
-
-    id: str
-    statement: str
-    source: str
-    judged_on: str
-    experiment: str
-    tasks: tuple[str, ...]
-    parts: Callable[[Findings], Iterable[Part]]
+    among = [1] * len(parts)
+    unsettled = [index for index, part in enumerate(parts) if isinstance(part, Measured)]
+    while True:
+        for index in unsettled:
+            among[index] = len(unsettled)
+        left = [i for i in unsettled if parts[i].verdict(among[i]) in (ABSENT, INCONCLUSIVE)]
+        if left == unsettled:
+            return among
+        unsettled = left
 
 
 def verdict(parts: Sequence[Part]) -> str:
-    """Supported if every part is; contradicted if any is, after correcting for their number."""
+    """What needs every part takes each as it is. What needs only some part corrects it first."""
     if not parts:
         return NOT_TESTED
-    if all(part.verdict() == SUPPORTED for part in parts):
+    every = {part.verdict() for part in parts}
+    some = {part.verdict(among) for part, among in zip(parts, holm(parts), strict=True)}
+    if every == {SUPPORTED}:
         return SUPPORTED
-    if any(part.verdict(len(parts)) == CONTRADICTED for part in parts):
+    # An interval below zero lies below the margin too, so it counts with the absent ones.
+    if CONTRADICTED in some or every <= {ABSENT, CONTRADICTED}:
         return CONTRADICTED
-    return INCONCLUSIVE
+    return PARTLY_SUPPORTED if {SUPPORTED, ABSENT} <= some else INCONCLUSIVE
+
+
+class Evidence(NamedTuple):
+    seeds: int
+    times_the_rows: float
+
+
+def evidence_to_settle(parts: Sequence[Part]) -> Evidence | None:
+    """The least evidence that would settle an open claim, if its estimates and variances held.
+
+    More seeds alone are tried first, and then more seeds and test rows together. None if a
+    hundred times as much would not do.
+    """
+    measured = [part for part in parts if isinstance(part, Measured)]
+    for more in [(each, 1) for each in _FACTORS] + [(each, each) for each in _FACTORS]:
+        imagined = [replace(p, more=more) if isinstance(p, Measured) else p for p in parts]
+        if measured and verdict(imagined) != INCONCLUSIVE:
+            seeds = max(len(part.samples.values) for part in measured)
+            return Evidence(int(np.ceil(seeds * more[0])), more[1])
+    return None

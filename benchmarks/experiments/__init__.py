@@ -25,7 +25,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         weighting.Synthetic(),
         weighting.Covertype(),
         Oracle(),
-        Leaderboard(),
+        Leaderboard(max_predictions=500),  # Covertype alone has 565,892 test rows.
     )
 }
 

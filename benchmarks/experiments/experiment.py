@@ -31,6 +31,10 @@ class Experiment:
         """The notebook in `benchmarks/report/notebooks` that draws it."""
         return self.id
 
+    def tasks_in(self, run: Run) -> list[str]:
+        """Its tasks, less any that the run leaves out."""
+        return [task for task in self.tasks if task in run.tasks]
+
     def entries(self, run: Run) -> Iterable[Entry]:
         return ()
 
@@ -42,11 +46,18 @@ class Experiment:
         for entry in self.entries(run):
             self.record(run, findings, entry)
 
-    def record(self, run: Run, findings: Findings, entry: Entry) -> None:
-        """An entry's headline metrics and `metrics`, on both splits, and its settings."""
+    def record(
+        self,
+        run: Run,
+        findings: Findings,
+        entry: Entry,
+        splits: Sequence[str] = ("validation", "test"),
+    ) -> None:
+        """An entry's headline metrics and `metrics`, and its settings."""
         data = run.data(entry.task)
+        findings.seeds[data.name] = run.seeds(entry.task, entry.ranked)
         keys = {"method": entry.name, "alpha": entry.alpha, "imbalance": entry.imbalance}
-        for split in "validation", "test":
+        for split in splits:
             tally = run.tally(entry, split)
             findings.add_tally(tally, data, (*HEADLINE, *self.metrics), split=split, **keys)
         for trial in run.trials(entry):

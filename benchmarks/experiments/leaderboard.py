@@ -7,14 +7,19 @@ from typing import Any
 import numpy as np
 
 from benchmarks.config.registry import built_in
+from benchmarks.data import Dataset
 from benchmarks.errors import UnitError, explain
 from benchmarks.experiments.experiment import Experiment
 from benchmarks.experiments.run import Entry, Run
-from benchmarks.scoring.intervals import level_for
-from benchmarks.scoring.ranking import ranks
+from benchmarks.scoring.predictions import Predictions
+from benchmarks.scoring.ranking import best, ranks
 from benchmarks.scoring.records import HEADLINE, Findings
+from benchmarks.scoring.samples import average, per_seed
 from benchmarks.units.trial import Trial
 from lam.methods.method import Method
+
+# Gaps are taken from the first of these that ran. LAM cannot run on saved scores.
+_REFERENCES = "lam", "bayes-decoding"
 
 
 def contenders() -> list[type[Method]]:
@@ -26,49 +31,64 @@ class Leaderboard(Experiment):
     id = "leaderboard"
     title = "Leaderboard"
     caption = (
-        "Test cost against α for every method, side by side in the legend's order. All share each "
-        "data set's trunk, splits and seeds, and every choice is made on validation data. This "
-        "goes beyond the two sources."
+        "Each method's test cost, averaged over α, less the best method's, with the interval of "
+        "that paired difference. All share each data set's trunk, splits and seeds, and every "
+        "choice is made on validation data."
     )
+    metrics = ("coverage", "hierarchical_f1")
 
     def __init__(
         self,
         methods: Sequence[type[Method]] = (),
         tasks: Sequence[str] = ("birds", "tnbc", "cifar10", "svhn", "covertype", "power"),
+        against: str | None = None,
+        max_predictions: int | None = None,
     ) -> None:
+        """`against` names the method that gaps are taken from. `max_predictions` limits how many
+        test rows of each data set are listed with their predictions."""
         self.methods, self.tasks = methods or contenders(), tuple(tasks)
+        self.references = (against,) if against else _REFERENCES
+        self.max_predictions = max_predictions
 
     def entries(self, run: Run) -> Iterator[Entry]:
-        for task in self.tasks:
+        for task in self.tasks_in(run):
             for method in self.methods:
                 yield from _entries(run, task, method)
 
     def measure(self, run: Run, findings: Findings) -> None:
-        working = {task: self._working(run, task, findings) for task in self.tasks}
-        for entry in self.entries(run):
-            if entry.method in working[entry.task]:
-                self.record(run, findings, entry)
-        for task in self.tasks:
-            data = run.data(task)
-            for method in working[task]:
-                keys: dict[str, Any] = {"method": method.name, "split": "test"}
-                for metric in HEADLINE:
-                    _, samples = findings.along("alpha", metric, dataset=data.name, **keys)
-                    findings.add(f"mean_{metric}", samples.mean(-1), data, **keys)
-                trials = zip(*map(run.trials, _entries(run, task, method)), strict=True)
-                seconds = [np.mean([_seconds(run, trial) for trial in seed]) for seed in trials]
-                findings.add("seconds_training", np.c_[seconds], data, method=method.name)
-            ranked = [("cost", alpha) for alpha in run.profile.alphas.leaderboard]
-            for metric, alpha in [*ranked, ("mean_cost", None), ("mean_worst_class_risk", None)]:
-                rivals = findings.select(metric, dataset=data.name, alpha=alpha)
-                places = ranks([record.samples for record in rivals], level_for(metric))
-                for record, place in zip(rivals, places, strict=True):
-                    keys = {"method": record.keys["method"], "alpha": alpha, "split": "test"}
-                    findings.add(f"{metric}_rank", place, data, **keys)
+        findings.details = {"reference": {}, "predictions": {}}
+        for task in self.tasks_in(run):
+            data, working = run.data(task), self._working(run, task, findings)
+            for method in working:
+                self._record_method(run, findings, _entries(run, task, method))
+            names = [method.name for method in working]
+            reference = next((name for name in self.references if name in names), None)
+            for alpha in run.profile.alphas.leaderboard:
+                _compare(findings, data, "cost", alpha, reference)
+            for metric in "mean_cost", "mean_worst_class_risk", "mean_haurc":
+                _compare(findings, data, metric, None, reference)
+            listed = findings.predictions[-1]
+            rows = {"written": len(listed.rows), "rows": len(listed.tally.first_split)}
+            findings.details["reference"][data.name] = reference
+            findings.details["predictions"][data.name] = rows
+
+    def _record_method(self, run: Run, findings: Findings, entries: Sequence[Entry]) -> None:
+        """One method on one task: at each α, and then on average."""
+        task, name = entries[0].task, entries[0].name
+        data, seed = run.data(task), run.seeds(task, ranked=True)[0]
+        for entry in entries:
+            self.record(run, findings, entry)
+            where = {"dataset": data.name, "method": name, "alpha": entry.alpha, "seed": seed}
+            findings.predictions.append(Predictions(where, run.tally(entry), self.max_predictions))
+        for metric in (*HEADLINE, *self.metrics, "haurc"):
+            if each := findings.along("alpha", metric, dataset=data.name, method=name)[1]:
+                findings.add(f"mean_{metric}", average(each), data, method=name, split="test")
+        by_seed = zip(*map(run.trials, entries), strict=True)
+        seconds = [np.mean([_seconds(run, trial) for trial in trials]) for trials in by_seed]
+        findings.add("seconds_training", per_seed(seconds, (0, np.inf)), data, method=name)
 
     def _working(self, run: Run, task: str, findings: Findings) -> list[type[Method]]:
         """The methods that ran on a task at every α. One that crashed leaves the rest ranked."""
-        run.data(task)  # Data that cannot be read is no method's fault.
         working = []
         for method in self.methods:
             try:
@@ -84,8 +104,23 @@ class Leaderboard(Experiment):
         return working
 
 
+def _compare(
+    findings: Findings, data: Dataset, metric: str, alpha: float | None, reference: str | None
+) -> None:
+    """Record each method's rank on a metric, and its paired gaps to the best and the reference."""
+    names, values = findings.along("method", metric, dataset=data.name, alpha=alpha)
+    scores = dict(zip(names.tolist(), values, strict=True))
+    for name, place in ranks(scores).items():
+        keys: dict[str, Any] = {"method": name, "alpha": alpha, "split": "test"}
+        findings.add(f"{metric}_rank", place, data, **keys)
+        for role, other in ("best", best(scores)), ("reference", reference):
+            if other in scores:
+                gap = 0 if name == other else scores[name] - scores[other]
+                findings.add(f"{metric}_gap_to_{role}", gap, data, **keys)
+
+
 def _entries(run: Run, task: str, method: type[Method]) -> list[Entry]:
-    return [Entry(task, method, alpha) for alpha in run.profile.alphas.leaderboard]
+    return [Entry(task, method, alpha, ranked=True) for alpha in run.profile.alphas.leaderboard]
 
 
 def _seconds(run: Run, trial: Trial) -> float:

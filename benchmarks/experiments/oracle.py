@@ -10,8 +10,9 @@ from torch import Tensor
 from benchmarks.experiments.experiment import Experiment
 from benchmarks.experiments.run import Entry, Run
 from benchmarks.experiments.twins import ALPHA, Twins
-from benchmarks.scoring.metrics import Tally
 from benchmarks.scoring.records import HEADLINE, Findings
+from benchmarks.scoring.samples import per_seed
+from benchmarks.scoring.tally import Tally
 from lam.costs import abstention_costs
 from lam.game.solution import solve_game
 from lam.methods.layerwise import LAM
@@ -32,15 +33,16 @@ class Oracle(Experiment):
     tasks = ("birds", "tnbc", "cifar10", "svhn", "covertype-linear")
 
     def units(self, run: Run) -> Iterator[Twins]:
-        for task in self.tasks:
-            plan = run.plan(task, 0)
-            (trial,) = run.trials(Entry(task, LAM, 0.1, leaves_only=True), [0])
-            yield Twins(plan.source, 0, trial, plan.features() if plan.recipe.trunk else None)
+        for task in self.tasks_in(run):
+            plan = run.plan(task, seed := run.seeds(task)[0])
+            (trial,) = run.trials(Entry(task, LAM, 0.1, leaves_only=True), [seed])
+            yield Twins(plan.source, seed, trial, plan.features() if plan.recipe.trunk else None)
 
     def measure(self, run: Run, findings: Findings) -> None:
         for unit in self.units(run):
             run.require([unit])
             result, data = unit.artifact(run.cache), unit.data
+            findings.seeds[data.name] = [unit.seed]
             for metric, gap in result.notes["gaps"].items():
                 findings.add(metric, gap, data)
             leaves = Taxonomy.flat(data.taxonomy.n_leaves)
@@ -98,5 +100,6 @@ def _time_solvers(findings: Findings, classes: int) -> None:
     costs = abstention_costs(ALPHA, classes)
     solvers = {"lam": lambda: solve_game(scores, ALPHA), "lp-drl": lambda: solve_lp(scores, costs)}
     for method, solve in solvers.items():
-        seconds = np.c_[repeat(solve, number=1, repeat=5)[1:]] / len(scores)  # Less a warm-up.
-        findings.add("seconds_per_row", seconds, method=method, classes=classes)
+        seconds = np.array(repeat(solve, number=1, repeat=5)[1:])  # Less a warm-up.
+        per_row = per_seed(seconds / len(scores), (0, np.inf))
+        findings.add("seconds_per_row", per_row, method=method, classes=classes)

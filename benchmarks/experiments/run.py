@@ -12,8 +12,8 @@ from benchmarks.config.profile import Profile
 from benchmarks.data import Dataset, load
 from benchmarks.errors import explain
 from benchmarks.execution.scheduler import Scheduler
-from benchmarks.scoring.metrics import Tally
 from benchmarks.scoring.records import Findings
+from benchmarks.scoring.tally import Tally
 from benchmarks.units.plan import Plan
 from benchmarks.units.task import Task
 from benchmarks.units.trial import Trial

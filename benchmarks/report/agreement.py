@@ -11,7 +11,7 @@ from benchmarks.report.views import TextTable, number
 
 REFERENCE = Path("reports", "reference")
 _IN_WHEEL = Path(__file__).with_name("reference_run")
-_NUMBERS = ["mean", "low", "high"]
+_NUMBERS = ["mean", "low", "high", "n_seeds", "n_groups", "n_rows"]
 _ROUNDING = 1e-6  # The tables hold seven digits, and solvers' gaps are noise far below this.
 
 

@@ -10,7 +10,14 @@ import pandas as pd
 from benchmarks.report.contents import Report, Section
 
 # Each has a sign, so that none depends on colour.
-VERDICTS = {"supported": "✓", "contradicted": "✗", "inconclusive": "?", "not tested": "–"}
+VERDICTS = {
+    "supported": "✓",
+    "partly supported": "◐",
+    "absent": "○",
+    "contradicted": "✗",
+    "inconclusive": "?",
+    "not tested": "–",
+}
 _ROW_KEYS = {
     "split": "Split",
     "method": "Method",

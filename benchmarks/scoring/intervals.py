@@ -1,13 +1,16 @@
-"""Intervals that cover both the seeds and the finite test set."""
+"""Intervals that cover both the seeds and the finite test set. docs/verdicts.md derives them."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
-LEVEL = 0.95
-# A maximum over classes is not smooth, and needs this to be wrong no more than 5% of the time.
-WORST_CLASS_LEVEL = 0.99
+from benchmarks.scoring.samples import Samples
+
+FEW_GROUPS, FEW_ROWS = 10, 30
+# Until some rows differ from the rest, nothing shows how alike the rows of one group are. So a
+# group counts for no more rows than it would if their correlation were 0.1.
+_ROWS_PER_GROUP = 10
 
 
 class Interval(NamedTuple):
@@ -16,31 +19,83 @@ class Interval(NamedTuple):
     high: float
 
 
-def level_for(metric: str) -> float:
-    return WORST_CLASS_LEVEL if metric.endswith("worst_class_risk") else LEVEL
+def interval(
+    samples: Samples, level: float | None = None, more_seeds: float = 1, more_rows: float = 1
+) -> Interval:
+    """d ± t_ν·√(A + B) on many rows, and Wilson's form of it near a bound or on few.
 
+    A is the variance of the mean over seeds, B the jackknife variance over groups, and ν is Welch
+    and Satterthwaite's. One seed leaves out A, and a quantity that rests on no rows, B. If the
+    spread cannot be measured, as from one group, the interval is all that is possible.
 
-def interval(samples: np.ndarray, level: float = LEVEL) -> Interval:
-    """d ± t_ν·√(A + B), from samples (seeds, 1 + groups) as `metrics` describes them.
-
-    A is the variance over seeds of the mean, B the jackknife variance over groups, and ν is
-    Welch and Satterthwaite's. One seed leaves out A, and a value that has no test rows, B.
-    With neither, or with just one group, the bounds are NaN. A bare number is exact.
+    `more_seeds` and `more_rows` give the interval to expect from so many times the evidence.
     """
-    if samples.ndim == 0:
-        return Interval(*[float(samples)] * 3)
-    values, without = samples[:, 0], samples[:, 1:].mean(0)
-    seeds, groups, mean = len(values), len(without), float(values.mean())
+    mean, (least, most) = samples.mean, samples.bounds
+    if not np.isfinite(mean):
+        return Interval(np.nan, np.nan, np.nan)
+    mean = min(max(mean, least), most)  # Rounding may have put it outside.
+    seeds, groups = samples.values.shape[0], samples.values.shape[1] - 1
     parts = []  # Each variance and its degrees of freedom.
     if seeds > 1:
-        parts.append((values.var(ddof=1) / seeds, seeds - 1))
+        parts.append((samples.by_seed.var(ddof=1) / (seeds * more_seeds), seeds * more_seeds - 1))
     if groups:
-        parts.append(((groups - 1) * without.var() if groups > 1 else np.nan, max(groups - 1, 1)))
+        without = samples.values[:, 1:].mean(0)
+        parts.append(((groups - 1) * without.var() / more_rows, groups - 1))
     variance = sum(part for part, _ in parts)
-    if not parts:
-        return Interval(mean, np.nan, np.nan)
-    if variance < 1e-30:
-        return Interval(mean, mean, mean)
-    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
-    half = float(stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance))
-    return Interval(mean, mean - half, mean + half)
+    if not parts or groups == 1 or not np.isfinite(variance):
+        return Interval(mean, least, most)
+
+    quantile, half = (1 + (level or samples.level)) / 2, 0.0
+    if variance > 1e-30:
+        freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
+        half = float(stdtrit(freedom, quantile) * np.sqrt(variance))
+    if np.isinf(most - least):
+        return Interval(mean, max(mean - half, least), min(mean + half, most))
+
+    # t²/n, where n counts the rows or, if they vary together, the fewer that they are worth.
+    doubt = 0.0
+    if groups:
+        rows = samples.rows * more_rows
+        varied = rows**2 * parts[-1][0]  # About how many rows differ from the rest.
+        rows = min(rows, _ROWS_PER_GROUP * groups + varied**2)
+        doubt = stdtrit(groups - 1, quantile) ** 2 / rows
+    if least < mean < most:
+        doubt = max(doubt, half**2 / ((mean - least) * (most - mean)))
+    ends = [*(_towards(bound, mean, half, doubt) for bound in (least, most)), *samples.plausible]
+    return Interval(mean, min(ends), max(ends))
+
+
+def _towards(bound: float, mean: float, half: float, doubt: float) -> float:
+    """The end of the interval on the side of `bound`.
+
+    Had a share w of the rows been at the bound, D away, the mean would move by wD, and the
+    variance would change with it. The end is at the w for which the mean seen is just plausible:
+
+        (wD)² = (1 − w)(half² + doubt·wD²)
+
+    For a proportion of independent rows that is Wilson's interval.
+    """
+    if bound == mean:
+        return mean
+    spread = (half / (bound - mean)) ** 2
+    root = np.sqrt((doubt - spread) ** 2 + 4 * (1 + doubt) * spread)
+    share = (doubt - spread + root) / (2 * (1 + doubt))
+    return float(mean + min(share, 1) * (bound - mean))
+
+
+def evidence(samples: Samples) -> dict[str, int | None]:
+    """How many seeds, groups and rows an interval rests on."""
+    seeds, columns = samples.values.shape
+    rows = round(samples.rows) if np.isfinite(samples.rows) else None
+    return {"n_seeds": seeds, "n_groups": columns - 1 or None, "n_rows": rows}
+
+
+def caution(groups: float | None, rows: float | None) -> str:
+    """What to say beside an interval that rests on little. Either count may be None or NaN."""
+    counts = (groups, FEW_GROUPS, "group"), (rows, FEW_ROWS, "row")
+    few = [
+        f"{count:.0f} {noun}" if count == 1 else f"{count:.0f} {noun}s"
+        for count, limit, noun in counts
+        if count is not None and count < limit
+    ]
+    return f"only {' and '.join(few)}" if few else ""

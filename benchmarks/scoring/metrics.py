@@ -1,84 +1,91 @@
-"""Every metric, from counts of predictions.
+"""Every metric of predictions. docs/verdicts.md defines them in words.
 
-A metric is an array of *samples*, (seeds, 1 + groups): column 0 is its value on all rows, and
-column 1 + g its value without group g. Arithmetic on such arrays gives paired samples of any
-derived quantity, which is all that `intervals.interval` needs.
+To add one, write a function of a `Tally`, which is most often one call of `Tally.share`, and list
+it in `METRICS` or `BY_LAYER`. An experiment then records it by naming it in its `metrics`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
-import torch
-from torch import Tensor
+from scipy.special import betaincinv
 
-from benchmarks.data import Split
+from benchmarks.scoring.samples import LEVEL, SHARE, WORST_CLASS_LEVEL, Samples, per_seed
+from benchmarks.scoring.tally import Tally, ratio
 from lam.costs import cost_of
-from lam.taxonomy import Taxonomy
 
-# More groups than this are merged, since each costs a column of every array.
-MAX_GROUPS = 50
+
+def cost(tally: Tally, alpha: float) -> Samples:
+    dearest = cost_of(alpha, tally.taxonomy.depth - 1, 1)  # A wrong child of the root.
+    return tally.share(cost_of(alpha, tally.layer, ~tally.right), bounds=(0, dearest))
+
+
+def accuracy(tally: Tally) -> Samples:
+    """The share of predictions on the true leaf's path. The root is always right."""
+    return tally.share(tally.right)
+
+
+def coverage(tally: Tally) -> Samples:
+    """How specific the predictions are: 1 for a leaf, and 0 for the root."""
+    return tally.share(tally.taxonomy.coverage.numpy()[tally.node])
+
+
+def hierarchical_f1(tally: Tally) -> Samples:
+    """Of the nodes on the true and the predicted path, without the root and dummy nodes."""
+    tree, shared = tally.taxonomy, tally.node
+    for _ in range(tree.depth):  # Climb from the prediction until it meets the true path.
+        met = tree.is_right(shared, tally.leaf).numpy()
+        shared = np.where(met, shared, tree.parent.numpy()[shared])
+    lengths = tree.lengths.numpy()
+    return tally.share(2 * lengths[shared], lengths[tally.leaf] + lengths[tally.node])
+
+
+def class_risks(tally: Tally) -> list[Samples]:
+    """For each leaf, the share of its rows not predicted as that leaf. NaN if it has none."""
+    rows = tally.total_by_leaf(1)
+    risks = ratio(tally.total_by_leaf(tally.node != tally.leaf), rows)
+    return [Samples(risks[..., k], SHARE, count) for k, count in enumerate(rows[:, 0].mean(0))]
+
+
+def worst_class_risk(tally: Tally) -> Samples:
+    """The largest risk among the classes that have rows.
+
+    A small class may be the worst and not look it, and one of many may look it by chance. So the
+    interval reaches the highest of the classes' Clopper-Pearson bounds on either side, the lower
+    ones being corrected for the number of classes.
+    """
+    missed, rows = tally.total_by_leaf(tally.node != tally.leaf), tally.total_by_leaf(1)
+    risks = np.fmax.reduce(ratio(missed, rows), -1)
+    missed, rows, tail = missed[:, 0], rows[:, 0], (1 - LEVEL) / 2
+    classes = np.count_nonzero(rows, axis=1, keepdims=True)
+    lows = np.where(missed > 0, betaincinv(missed, rows - missed + 1, tail / classes), 0)
+    highs = np.where(missed < rows, betaincinv(missed + 1, rows - missed, 1 - tail), rows > 0)
+    plausible = float(lows.max(1).mean()), float(highs.max(1).mean())
+    return Samples(risks, SHARE, rows[rows > 0].min(), WORST_CLASS_LEVEL, plausible)
+
+
+def _count(tally: Tally, cells: np.ndarray) -> Samples:
+    return per_seed(tally.total(cells)[:, 0], (0, np.inf))
+
+
+METRICS: dict[str, Callable[[Tally], Samples]] = {
+    "accuracy": accuracy,
+    "coverage": coverage,
+    "hierarchical_f1": hierarchical_f1,
+    "worst_class_risk": worst_class_risk,
+}
+
+# A layer's rates: of the rows that reach it, the shares that are right, wrong and passed on.
 RATES = ("right_rate", "error_rate", "abstain_rate")
 
-
-class Tally:
-    """Each seed's predictions on one split, counted by layer and by true leaf."""
-
-    def __init__(
-        self, taxonomy: Taxonomy, splits: Sequence[Split], predictions: Sequence[Tensor]
-    ) -> None:
-        by_layer, by_leaf = [], []
-        for split, stored in zip(splits, predictions, strict=True):
-            nodes, leaves, groups = stored.long(), split.labels, split.groups % MAX_GROUPS
-            layers, wrong = taxonomy.layer[nodes], ~taxonomy.is_right(nodes, leaves)
-            by_layer.append(_count(groups, 2 * layers + wrong, taxonomy.depth + 1, 2))
-            outcomes = torch.where(layers > 0, 2, wrong)
-            by_leaf.append(_count(groups, 3 * leaves + outcomes, taxonomy.n_leaves, 3))
-        # (seeds, 1 + groups, layers): predictions made in each layer.
-        self.right, self.wrong = np.moveaxis(np.stack(by_layer), -1, 0)
-        # (seeds, 1 + groups, leaves, 3): the leaf layer was right, was wrong, or abstained.
-        self.by_leaf = np.stack(by_leaf)
-        self.predicted = self.right + self.wrong
-        self.rows = self.predicted.sum(-1)
-
-    def cost(self, alpha: float) -> np.ndarray:
-        climbed = self.predicted @ np.arange(self.predicted.shape[-1])
-        return _share(cost_of(alpha, climbed, self.wrong.sum(-1)), self.rows)
-
-    def accuracy(self) -> np.ndarray:
-        """The share of predictions on the true leaf's path. The root is always right."""
-        return _share(self.right.sum(-1), self.rows)
-
-    def class_risks(self) -> np.ndarray:
-        """(…, leaves): the share of predictions that are not that leaf. NaN for an absent leaf."""
-        return 1 - _share(self.by_leaf[..., 0], self.by_leaf.sum(-1))
-
-    def class_errors(self) -> np.ndarray:
-        """(…, leaves): the share of predictions that are another leaf."""
-        return _share(self.by_leaf[..., 1], self.by_leaf.sum(-1))
-
-    def worst_class_risk(self) -> np.ndarray:
-        return np.fmax.reduce(self.class_risks(), -1)
-
-    def by_layer(self) -> dict[str, np.ndarray]:
-        """The metrics that have a value for each layer, as (…, layers)."""
-        reached = self.predicted[..., ::-1].cumsum(-1)[..., ::-1]
-        counts = self.right, self.wrong, reached - self.predicted
-        return {
-            **{name: _share(each, reached) for name, each in zip(RATES, counts, strict=True)},
-            **dict(zip(("rows_right", "rows_wrong", "rows_abstained"), counts, strict=True)),
-            "cumulative_accuracy": _share(self.right.cumsum(-1), self.rows[..., None]),
-            "non_abstained_accuracy": _share(self.right.cumsum(-1), self.predicted.cumsum(-1)),
-        }
-
-
-def _count(groups: Tensor, cells: Tensor, height: int, width: int) -> np.ndarray:
-    """Count the rows in each cell of a table: over all rows, and then without each group."""
-    size = height * width
-    counts = (groups * size + cells).bincount(minlength=(int(groups.max()) + 1) * size)
-    by_group = counts.view(-1, height, width).double()
-    return torch.cat([by_group.sum(0)[None], by_group.sum(0) - by_group]).numpy()
-
-
-def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """part / whole, and NaN where there is nothing to take a share of."""
-    return part / np.where(whole > 0, whole, np.nan)
+# Functions of a tally t and a layer k.
+BY_LAYER: dict[str, Callable[[Tally, int], Samples]] = {
+    "right_rate": lambda t, k: t.share((t.layer == k) & t.right, t.layer >= k),
+    "error_rate": lambda t, k: t.share((t.layer == k) & ~t.right, t.layer >= k),
+    "abstain_rate": lambda t, k: t.share(t.layer > k, t.layer >= k),
+    "rows_right": lambda t, k: _count(t, (t.layer == k) & t.right),
+    "rows_wrong": lambda t, k: _count(t, (t.layer == k) & ~t.right),
+    "rows_abstained": lambda t, k: _count(t, t.layer > k),
+    "answered_share": lambda t, k: t.share(t.layer <= k),
+    "cumulative_accuracy": lambda t, k: t.share((t.layer <= k) & t.right),
+    "non_abstained_accuracy": lambda t, k: t.share((t.layer <= k) & t.right, t.layer <= k),
+}

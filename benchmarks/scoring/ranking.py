@@ -1,19 +1,28 @@
-"""Ranks that paired intervals can tell apart."""
+"""Rankings in which a tie is a test that was made."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from benchmarks.scoring.intervals import interval
+from benchmarks.scoring.samples import Samples
 
 
-def ranks(samples: Sequence[np.ndarray], level: float) -> list[int]:
-    """Rank from the lowest mean up. One whose paired difference from the best of the current rank
-    has an interval that reaches 0 shares that rank."""
-    order = sorted(range(len(samples)), key=lambda index: samples[index][:, 0].mean())
-    places, leader = {order[0]: 1}, order[0]
-    for place, index in enumerate(order[1:], 2):
-        if interval(samples[index] - samples[leader], level).low > 0:
-            leader = index
-        places[index] = places.get(leader, place)
-    return [places[index] for index in range(len(samples))]
+def best(scores: Mapping[str, Samples]) -> str:
+    """The name with the lowest mean. An undefined mean comes last."""
+    return min(scores, key=lambda name: np.nan_to_num(scores[name].mean, nan=np.inf))
+
+
+def ranks(scores: Mapping[str, Samples]) -> dict[str, int]:
+    """Rank from the lowest mean up.
+
+    Each is tested against the best, and shares first place unless its paired gap lies above zero.
+    Those that are left are ranked in the same way, behind all that have a place.
+    """
+    places: dict[str, int] = {}
+    while left := {name: each for name, each in scores.items() if name not in places}:
+        leader, place = best(left), len(places) + 1
+        for name, each in left.items():
+            if name == leader or interval(each - left[leader]).low <= 0:
+                places[name] = place
+    return places

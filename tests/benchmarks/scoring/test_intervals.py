@@ -1,98 +1,88 @@
-"""The intervals mean what they say, by simulation from predictions to verdicts."""
+"""The intervals mean what they say: against known formulas, and by simulation."""
 
 import numpy as np
 import pytest
-import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
-from benchmarks.claims.verdicts import Exact, Measured, verdict
-from benchmarks.data import Split
-from benchmarks.scoring.intervals import WORST_CLASS_LEVEL, interval
-from benchmarks.scoring.metrics import Tally
-from benchmarks.scoring.ranking import ranks
-from lam import Taxonomy
+from benchmarks.checks.statistics import QUANTITIES, World, covered
+from benchmarks.scoring.intervals import caution, evidence, interval
+from benchmarks.scoring.metrics import accuracy, cost, worst_class_risk
+from benchmarks.scoring.samples import SHARE, Samples, average, per_seed
 
-TREE, ROWS, RUNS = Taxonomy.flat(4), 1200, 500
-LEAVES = torch.arange(ROWS) % 4
-SPLIT = Split(LEAVES, torch.arange(ROWS) // 4 % 30, None)
+RUNS = 150
 
 
-def simulate(random, error, seed_noise, seeds):
-    """A method that errs on rows of its own; each seed redraws the share `seed_noise` of them."""
-    own = random.random(ROWS)
-    draws = np.where(random.random((seeds, ROWS)) < seed_noise, random.random((seeds, ROWS)), own)
-    draws = torch.from_numpy(draws)
-    nodes = torch.where(draws < error, (LEAVES + 1) % 4, LEAVES).where(draws < 0.8, TREE.root)
-    return Tally(TREE, [SPLIT] * seeds, list(nodes))
+def wrong_first(count, world):
+    return np.tile(np.arange(world.rows) < count, (world.seeds, 1))
 
 
-def verdicts(metric, seed_noise, seeds=3, errors=(0.2, 0.2), level=0.95):
-    random = np.random.default_rng(0)
-    for _ in range(RUNS):
-        first, second = (metric(simulate(random, each, seed_noise, seeds)) for each in errors)
-        yield Measured("", second - first, level).verdict()
-
-
-def cost(tally):
-    return tally.cost(0.3)
-
-
-@pytest.mark.parametrize(("seed_noise", "seeds"), [(0.01, 3), (0.5, 3), (1, 3), (0.01, 1)])
+@pytest.mark.parametrize("quantity", QUANTITIES)
 @pytest.mark.parametrize(
-    ("metric", "level"),
-    [
-        (cost, 0.95),
-        (lambda tally: tally.by_layer()["non_abstained_accuracy"][..., 0], 0.95),
-        (Tally.worst_class_risk, WORST_CLASS_LEVEL),
-    ],
-    ids=["mean", "ratio", "maximum"],
+    ("world", "error"),
+    [(World(20), 0.4), (World(60), 0.01), (World(300, 3), 0.1), (World(600, 12), 0.01)],
+    ids=["20 rows", "rare errors", "3 groups", "rare errors in groups"],
 )
-def test_equally_good_methods_are_seldom_told_apart(metric, level, seed_noise, seeds):
-    decisive = [each != "inconclusive" for each in verdicts(metric, seed_noise, seeds, level=level)]
-    assert np.mean(decisive) <= 0.05 + 2.5 * np.sqrt(0.05 * 0.95 / RUNS)
-
-
-def test_seeds_alone_would_tell_them_apart():
-    found = verdicts(lambda tally: cost(tally)[:, :1], seed_noise=0.01)
-    assert np.mean([each != "inconclusive" for each in found]) > 0.5
-
-
-def test_a_planted_difference_is_found():
-    found = list(verdicts(cost, seed_noise=0.01, errors=(0.2, 0.27)))
-    assert found.count("supported") > 0.9 * RUNS
-    assert "contradicted" not in found
+def test_an_interval_covers_the_truth(quantity, world, error):
+    assert covered(quantity, world, error, RUNS) >= 0.95 - 2.5 * np.sqrt(0.05 * 0.95 / RUNS)
 
 
 def test_each_half_alone_is_students_interval():
     values = np.random.default_rng(0).normal(size=12)
-    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    expected = tuple(stats.ttest_1samp(values, 0).confidence_interval())
     jackknife = np.r_[values.mean(), (values.sum() - values) / 11]
-    assert interval(values[:, None])[1:] == pytest.approx(tuple(expected))
-    assert interval(jackknife[None])[1:] == pytest.approx(tuple(expected))
+    assert interval(per_seed(values))[1:] == pytest.approx(expected)
+    assert interval(Samples(jackknife[None]))[1:] == pytest.approx(expected)
 
 
-def test_what_cannot_be_measured_is_inconclusive():
-    assert Measured("one group", np.array([[1.0, np.nan]])).verdict() == "inconclusive"
-    assert Measured("one number", np.array([[1.0]])).verdict() == "inconclusive"
-    undefined = Measured("no rows", np.full((3, 31), np.nan))
-    assert (undefined.verdict(), undefined.summary()["estimate"]) == ("inconclusive", None)
+def test_on_many_rows_the_bounds_hardly_matter():
+    lead = World(8000).lead(np.random.default_rng(0), 0.1, 0.08)
+    assert interval(lead) == pytest.approx(interval(Samples(lead.values)), abs=3e-4)
 
 
-def test_a_claim_needs_every_part_and_corrects_before_it_contradicts():
-    def part(t):
-        return Measured("", t / np.sqrt(99) + np.resize([-1.0, 1.0], (100, 1)))
-
-    assert verdict([part(2.1), part(5), Exact("", 0, True)]) == "supported"
-    assert verdict([part(1.9), part(5)]) == "inconclusive"
-    assert verdict([part(-2.1)]) == "contradicted"
-    assert verdict([part(-2.1), part(5)]) == "inconclusive"
-    assert verdict([part(-2.4), part(5)]) == "contradicted"
-    assert verdict([Exact("", 1, False), part(5)]) == "contradicted"
-    assert verdict([]) == "not tested"
+@pytest.mark.parametrize("wrong", [0, 1, 7, 25])
+def test_a_proportion_of_independent_rows_has_wilsons_interval(wrong):
+    world = World(50, groups=50, seeds=1)
+    level = 2 * stats.norm.cdf(stats.t.ppf(0.975, 49)) - 1  # That at which z is our t.
+    expected = stats.binomtest(50 - wrong, 50).proportion_ci(level, "wilson")
+    found = interval(accuracy(world.tally(wrong_first(wrong, world))))
+    assert found[1:] == pytest.approx(tuple(expected), abs=2e-3)
 
 
-def test_methods_that_cannot_be_told_apart_share_a_rank():
-    noise = np.random.default_rng(0).normal(scale=0.1, size=(4, 30, 1))
-    noise -= noise.mean(1, keepdims=True)
-    means = np.array([2.0, 1.01, 1.0, 2.01])[:, None, None]
-    assert ranks(list(means + noise), 0.95) == [3, 1, 1, 3]
+def test_sixty_right_of_sixty_is_not_certainty_nor_proof_that_two_methods_are_equal():
+    perfect = accuracy(World(60).tally(wrong_first(0, World(60))))
+    assert interval(perfect) == pytest.approx((1, 0.935, 1), abs=1e-3)
+    assert interval(perfect - perfect) == pytest.approx((0, -0.065, 0.065), abs=1e-3)
+
+
+def test_a_worst_class_is_known_no_better_than_its_own_rows_allow():
+    world, leaves = World(2000), np.minimum(np.arange(2000) // 3, 1)[::-1].copy()
+    risk = worst_class_risk(world.tally(wrong_first(100, world), leaves=leaves))
+    assert risk.mean == pytest.approx(0.05, abs=1e-3)
+    assert evidence(risk) == {"n_seeds": 5, "n_groups": 30, "n_rows": 3}
+    for each in risk, average([risk, risk]):
+        assert interval(each).high >= 1 - 0.025 ** (1 / 3) - 1e-9
+
+
+@settings(max_examples=60, deadline=None)
+@given(st.integers(3, 80), st.integers(1, 3), st.integers(1, 3), st.floats(0, 0.99), st.integers(0))
+def test_no_interval_leaves_its_range(rows, groups, seeds, error, seed):
+    world, random = World(rows, groups, 0.8, seeds), np.random.default_rng(seed)
+    tally = world.tally(world.events(random, round(error, 2)), world.events(random, 0.3))
+    for samples in accuracy(tally), cost(tally, 0.3), worst_class_risk(tally):
+        mean, low, high = interval(samples)
+        assert 0 <= low <= mean <= high <= 1
+        assert low < high
+
+
+def test_a_spread_that_cannot_be_measured_rules_nothing_out():
+    assert interval(Samples(np.array([[0.7, np.nan]] * 2), SHARE, 100)) == (0.7, 0, 1)
+    assert interval(per_seed([0.7], SHARE)) == (0.7, 0, 1)
+    assert np.isnan(interval(Samples(np.full((3, 31), np.nan), SHARE, 0))).all()
+
+
+def test_little_evidence_is_put_in_words():
+    assert caution(3, 1) == "only 3 groups and 1 row"
+    assert caution(30, 7) == "only 7 rows"
+    assert caution(30, 1000) == caution(None, np.nan) == ""
