@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from benchmarks.data.own.names import bare
 from benchmarks.data.own.sheet import Sheet
 
 # Each of a text column's commonest values becomes a feature, if it has enough rows to learn from.
@@ -65,7 +66,7 @@ def _feature(sheet: Sheet, column: int, decimal_comma: bool) -> Feature:
     n_numeric = np.isfinite(numbers).sum() + others.str.fullmatch(_DRESSED_NUMBER).sum()
     is_few = len(texts) <= min(FEW_VALUES, len(codes) / MIN_ROWS)
     if is_few or 2 * n_numeric <= len(texts):
-        places = pd.factorize(plain.mask(texts == ""), sort=True)[0]
+        places = pd.factorize(bare(texts).mask(texts == ""), sort=True)[0]
         return Feature(name, np.where(places < 0, np.nan, places)[codes], is_text=True)
     row = np.isin(codes, others.index).argmax()
     raise ValueError(

@@ -8,6 +8,7 @@ import pandas as pd
 from benchmarks.data.own.sheet import Sheet
 from lam.estimators.labels import Labels, MissingName, check_order, read_labels
 
+_SPACE = r"[\s\x00\u200b]+"
 _NO_NAME = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N")
 
 
@@ -66,6 +67,12 @@ def _means_missing(frame: pd.DataFrame, rows: np.ndarray) -> pd.Series:
     return is_marker
 
 
+def bare(names: pd.Series) -> pd.Series:
+    """Without case, spacing, a final full stop, or a choice of how to write a character."""
+    plain = names.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    return plain.str.translate(str.maketrans("‘’–—", "''--")).str.replace(_SPACE, "", regex=True)
+
+
 def refuse_lookalikes(names: np.ndarray, codes: np.ndarray, rows: np.ndarray, what: str) -> None:
     """Siblings such as Tumor and TUMOR may be one name or two, and only the user knows which.
 
@@ -74,9 +81,8 @@ def refuse_lookalikes(names: np.ndarray, codes: np.ndarray, rows: np.ndarray, wh
     paths = pd.DataFrame(names, rows[np.unique(codes, return_index=True)[1]], dtype=object)
     for depth in paths.columns:
         nodes = paths.loc[:, :depth].drop_duplicates()
-        plain = nodes[depth].str.normalize("NFKC").str.casefold().str.rstrip(".")
         keys = nodes.copy()
-        keys[depth] = plain.str.replace(r"[\s\x00\u200b]+", "", regex=True)
+        keys[depth] = bare(nodes[depth])
         if len(repeats := keys[keys.duplicated()]):
             one, other = nodes.index[(keys == repeats.iloc[0]).all(axis=1)][:2]
             raise ValueError(

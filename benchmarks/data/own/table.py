@@ -71,7 +71,9 @@ def _examples(table: OwnTable, _contents: str) -> Examples:
     for each in () if table.features else features:
         units = once if groups is None else groups[once]
         refuse_leak(each.of(once), layers, units, serial=each not in kept)
-    inputs = np.hstack(list(encoded.values()), dtype=np.float64)
+    # In order of their names, so that the order of the file's columns changes no result.
+    by_name = sorted(encoded, key=lambda each: each.name.casefold())
+    inputs = np.hstack([encoded[each] for each in by_name], dtype=np.float64)
     used = [each.name for each in encoded]
     remarks = [f"{len(inputs):,} rows. Features: {some(used)}.", *sheet.remarks]
     if unused := [name for each in feature_indices if (name := sheet.header[each]) not in used]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmarks.data.files import reading
-from benchmarks.data.own.names import label_columns
+from benchmarks.data.own.names import label_columns, refuse_lookalikes
 from benchmarks.data.own.sheet import FAULTS, composed, read_sheet, records
 from lam.taxonomy import Taxonomy
 
@@ -13,6 +13,8 @@ def read_tree(path: Path) -> Taxonomy:
     with reading(path, *FAULTS):
         sheet = read_sheet(path, ragged=True)
         labels = label_columns(sheet, range(len(sheet.header)))
+        # Each row is a leaf anyway, but two spellings of a parent would quietly make two nodes.
+        refuse_lookalikes(labels.names[:, :-1], labels.codes, sheet.rows, "name")
         return Taxonomy.from_paths(labels.paths[code] for code in labels.codes)
 
 

@@ -104,6 +104,7 @@ REFUSED = {
     "labels of leaves": ("number the tree's leaves", arrays(LOGITS[:, ORDER], classes=ORDER)),
     "no test": ("same scores", arrays(test_logits=LOGITS[:120], test_labels=LABELS[:120])),
     "half the groups": ("no test_groups", arrays(val_groups=LABELS[:120])),
+    "two spellings": ("differ only in case", arrays(), TREE.replace("bird,w", "Bird,w")),
     "leaf twice": ("appears twice", arrays(), TREE + "bird,owl\n"),
     "fine to coarse": ("coarse to fine", arrays(), "a,b\ntoad,frog\nowl,bird\nwren,bird\n"),
     "cycle": ("cycle", arrays(), EDGES + "x,y\ny,x\n", True),

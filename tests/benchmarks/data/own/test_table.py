@@ -46,12 +46,12 @@ def test_labels_stay_text_and_rows_keep_their_labels(load):
     assert list(dataset.taxonomy.paths[:5]) == [*PATHS[:4], ("Tumor",)]
     assert dataset.note == "100 rows. Features: row, leaf."
     for split in splits(dataset):
-        assert torch.allclose(split.inputs[:, 1], (split.labels - 2) / 2**0.5)
+        assert torch.allclose(split.inputs[:, 0], (split.labels - 2) / 2**0.5)
 
 
 def test_no_group_straddles_two_splits(load):
     dataset = load(CLEAN)
-    rows = torch.cat([split.inputs[:, 0] for split in splits(dataset)]).argsort().argsort()
+    rows = torch.cat([split.inputs[:, 1] for split in splits(dataset)]).argsort().argsort()
     patients = (rows // 10).split([len(split) for split in splits(dataset)])
     assert [len(each.unique()) for each in patients] == [6, 2, 2]
     assert torch.equal(dataset.test.groups, patients[2].unique(return_inverse=True)[1])
@@ -135,6 +135,10 @@ def test_gzip_excel_and_parquet_give_the_same_result(load, tmp_path):
             load(content[:500], suffix=suffix)
 
 
+def test_the_order_of_the_columns_changes_nothing(load):
+    assert_same(load(CLEAN), load(FRAME.iloc[:, ::-1].to_csv(index=False)))
+
+
 def test_ids_are_the_rows_that_a_spreadsheet_shows(load):
     clean, titled = load(CLEAN).test, load("Title\n\n" + CLEAN).test
     assert ((clean.ids - 2) % 5).tolist() == clean.labels.tolist()
@@ -147,12 +151,14 @@ def test_groups_that_python_would_read_as_one_number_stay_apart(load):
 
 
 def test_text_and_empty_cells_are_features(load_frame, animals):
-    frame = animals().assign(site=["north", "south", None] * 200, lane=[*"123456789X"] * 60)
+    frame = animals().assign(
+        site=["north", "south", None, "North.", "south", None] * 100, lane=[*"123456789X"] * 60
+    )
     frame["a"] = frame["a"].mask(frame.index % 50 == 0, "NA").mask(frame.index % 50 == 1, "")
     train = load_frame(frame)[0].train
     assert train.inputs.shape[1] == 3 + 2 + 10
     assert (train.inputs[(train.ids - 2) % 50 < 2, 0] == 0).all()
-    assert (train.inputs[:, 4] > 0).tolist() == ((train.ids - 2) % 3 == 1).tolist()
+    assert (train.inputs[:, -1] > 0).tolist() == ((train.ids - 2) % 3 == 1).tolist()
 
 
 def test_neither_a_wild_cell_nor_rounding_ruins_the_scaling(load_frame, animals):
@@ -208,6 +214,7 @@ REFUSED = {
     "empty labels": (HEADER + "a,A,,1,1\nb,B,,1,1\n", "column 'type' has no values"),
     "inner label": (CLEAN + "P1,Immune,,5,1\n", r"\('Immune',\) is the start of"),
     "label case": (CLEAN + "P1,IMMUNE,B,5,1\n", r"'IMMUNE' \(row 102\) and 'Immune' \(row 2\)"),
+    "apostrophes": (CLEAN + "P1,O'Hara,,5,1\nP1,O’Hara,,5,1\n", r"row 103\) differ only"),
     "label full stop": (CLEAN + "P1,Stroma,Fibré.,5,1\n", r"row 4.*row 102\) differ only"),
     "group spacing": (CLEAN + "P\xa01,Tumor,,5,1\n", r"groups 'P1' \(row 12\)"),
     "one class": (HEADER + "a,A,B,1,1\n", "two classes are needed"),
