@@ -5,9 +5,11 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Literal
 
 from benchmarks.data import sets
 from benchmarks.data.dataset import DataError, Grade
+from benchmarks.data.files import reading
 from benchmarks.data.reader import Reader
 
 NAMES = tuple(module.name for module in pkgutil.iter_modules(sets.__path__))
@@ -33,22 +35,40 @@ def reader_in(module: ModuleType) -> Reader:
     return defined[0]()
 
 
-def is_present(name: str, data_dir: Path) -> bool:
-    return not built_in(name).missing(data_dir)
+def find(dataset: str | Reader) -> Reader:
+    return built_in(dataset) if isinstance(dataset, str) else dataset
 
 
-def grade_on_disk(name: str, data_dir: Path) -> Grade:
+def is_present(dataset: str | Reader, data_dir: Path) -> bool:
+    return not find(dataset).missing(data_dir)
+
+
+def grade(reader: Reader, data_dir: Path) -> tuple[Grade, str]:
+    """The grade that the files on disk have earned, and how their owner says that they differ."""
+    if (path := data_dir / reader.name / "SOURCE.txt").exists():
+        with reading(path):
+            return "substitute", " ".join(path.read_text(encoding="utf-8-sig").split())
+    if damaged := reader.damaged(data_dir):
+        raise DataError(
+            f"{damaged}: is damaged, or not the publisher's file. Move its data set's folder away "
+            f"and fetch it again, or say in {path} how your copy differs"
+        )
+    return "substitute" if reader.is_substitute else "official", ""
+
+
+def grade_on_disk(name: str, data_dir: Path) -> Grade | Literal["damaged"]:
     """The grade that results would carry if nothing were downloaded."""
-    if not is_present(name, data_dir):
-        return "stand-in"
-    differs = built_in(name).is_substitute or (data_dir / name / "SOURCE.txt").exists()
-    return "substitute" if differs else "official"
+    try:
+        return grade(built_in(name), data_dir)[0] if is_present(name, data_dir) else "stand-in"
+    except DataError:
+        return "damaged"
 
 
-def describe(name: str) -> str:
+def describe(dataset: str | Reader) -> str:
     """What a user should know before a download: its size, its terms and whom to credit."""
-    found = built_in(name)
-    return f"{found.title}: {found.size}. Terms: {found.terms}. Credit: {found.credit}."
+    found = find(dataset)
+    title = found.title or found.name
+    return f"{title}: {found.size}. Terms: {found.terms}. Credit: {found.credit}."
 
 
 def how_to_get(name: str) -> str:

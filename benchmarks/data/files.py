@@ -1,5 +1,6 @@
 """One error for all the faults of a file, and arrays kept on disk."""
 
+import hashlib
 import inspect
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -41,6 +42,19 @@ def digest_files(paths: Iterable[Path]) -> str:
         with reading(path):
             digests.append(_file_digest(path, stamp(path)))
     return digest(digests)
+
+
+def has_checksum(path: Path, checksums: str) -> bool:
+    """Whether it has any of these. `git-sha1:` gives the id of a git blob."""
+    for algorithm, _, expected in (each.partition(":") for each in checksums.split()):
+        with reading(path), path.open("rb") as file:
+            start = b"blob %d\0" % path.stat().st_size if algorithm == "git-sha1" else b""
+            found = hashlib.new(algorithm.removeprefix("git-"), start, usedforsecurity=False)
+            while chunk := file.read(1 << 20):
+                found.update(chunk)
+            if found.hexdigest() == expected:
+                return True
+    return False
 
 
 def stamp(path: Path) -> tuple[int, ...]:

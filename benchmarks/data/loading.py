@@ -20,7 +20,7 @@ from benchmarks.data.dataset import (
     Source,
     Split,
 )
-from benchmarks.data.files import digest_files, reading, stamp
+from benchmarks.data.files import digest_files, stamp
 from benchmarks.data.photos import Photos
 from benchmarks.data.reader import Reader
 from benchmarks.data.sampling import blocks, subsample
@@ -55,7 +55,7 @@ def _load(source: Source, _stamps: tuple[object, ...]) -> Dataset:
     else:
         files = reader.paths(source.data_dir)
         rows = reader.read(source, files)
-        grade, note = ("official", "") if source.own else _grade(source)
+        grade, note = catalog.grade(reader, source.data_dir) if reader.files else ("official", "")
     if not 0 <= source.fold < rows.folds:
         raise DataError(f"{source.name} has no fold {source.fold}")
     chosen = _choose_rows(rows, source, files)
@@ -98,13 +98,6 @@ def _choose_rows(rows: Examples, source: Source, files: list[Path]) -> list[np.n
         size = source.max_rows or len(members)
         chosen.append(members[subsample(rows.labels[members], size, groups)])
     return chosen
-
-
-def _grade(source: Source) -> tuple[Grade, str]:
-    path = source.data_dir / source.name / "SOURCE.txt"
-    with reading(path):
-        note = " ".join(path.read_text(encoding="utf-8-sig").split()) if path.exists() else ""
-    return catalog.grade_on_disk(source.name, source.data_dir), note
 
 
 def _split(rows: Examples, members: np.ndarray, training: np.ndarray) -> Split:

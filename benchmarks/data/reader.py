@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.data.dataset import Examples, Source
+from benchmarks.data.files import has_checksum
 from benchmarks.data.stand_ins import StandIn
 
 
@@ -13,13 +14,17 @@ class Download:
     """One published file. A name that ends in .tar.gz, .tgz or .gz is unpacked as it arrives."""
 
     address: str
-    checksum: str | None  # "sha256:…", "md5:…" or "git-sha1:…", the id of a git blob
+    checksum: str  # such as "sha256:…" or "md5:…"; of several with spaces between, any one
     holds: str = ""  # the file or folder to unpack from it
     mirrors: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         return self.address.rpartition("/")[2]
+
+    @property
+    def is_packed(self) -> bool:
+        return self.name.endswith((".gz", ".tgz"))
 
     @property
     def gives(self) -> str:
@@ -43,6 +48,8 @@ class Reader:
     credit = "not stated"
     files: tuple[str, ...] = ()  # what `read` opens, photos aside, from <data folder>/<name>
     downloads: tuple[Download, ...] = ()
+    checksums: dict[str, str] = {}  # of those `files` that come out of a packed download
+    gigabytes = 0.0  # of disk that the download needs
     on_request = False  # whether it is so large that only `lam data fetch` may download it
     is_substitute = False  # whether it takes the place of the set that a source used
     stand_in: StandIn | None = None
@@ -57,3 +64,11 @@ class Reader:
     def missing(self, data_dir: Path) -> list[Path]:
         downloaded = [data_dir / self.name / each.gives for each in self.downloads]
         return [path for path in self.paths(data_dir) + downloaded if not path.exists()]
+
+    def damaged(self, data_dir: Path) -> Path | None:
+        """The first file that is not as its publisher gives it."""
+        plain = {each.gives: each.checksum for each in self.downloads if not each.is_packed}
+        for file, checksum in (plain | self.checksums).items():
+            if not has_checksum(path := data_dir / self.name / file, checksum):
+                return path
+        return None

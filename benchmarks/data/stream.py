@@ -4,7 +4,8 @@ import hashlib
 import io
 import time
 from collections.abc import Callable, Generator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, BinaryIO
 
 import requests
 import urllib3
@@ -12,27 +13,105 @@ import urllib3
 CHUNK = 1 << 16
 TIMEOUT = (5, 30)  # seconds to connect, and of silence once connected
 # Seconds before each new try that follows one with no progress. A server that has sent nothing
-# is soon left for the next mirror; one that is part way through 120 GB is worth waiting for.
+# is soon left for the next mirror; one that is part way through a file is worth waiting for.
 FIRST_PAUSES = (0.0, 0.5)
 LATER_PAUSES = (0.0, 1.0, 2.0, 4.0, 8.0, 15.0, 30.0, 60.0)
+# A server crawls if it sends fewer bytes a second than this, over so many seconds.
+LEAST_RATE, RATE_SECONDS = 200_000, 15.0
+
+
+class CrawlError(OSError):
+    """The server answers, but another may well be quicker."""
+
+
+@dataclass
+class Transfer:
+    """One try at one address.
+
+    Attributes:
+        on_progress: Is given the bytes received so far, and the total if the server told it.
+        spool: Keeps the bytes as they arrive, and may hold those of an earlier run. With none,
+            nothing can be taken up later, so an outage is waited out however long it lasts.
+        hurried: Whether to leave the server if it crawls.
+    """
+
+    address: str
+    on_progress: Callable[[int, int | None], None]
+    spool: BinaryIO | None = None
+    hurried: bool = False
+    position: int = 0
+    size: int | None = None
+
+    def chunks(self) -> Generator[bytes]:
+        if self.spool:
+            self.spool.seek(0)
+            while chunk := self.spool.read(CHUNK):
+                self.position += len(chunk)
+                yield chunk
+        since, start = time.monotonic(), self.position
+        for chunk in self._resumed():
+            if self.spool:
+                self.spool.write(chunk)
+            self.on_progress(self.position, self.size)
+            yield chunk
+            if self.hurried and (seconds := time.monotonic() - since) > RATE_SECONDS:
+                if (rate := (self.position - start) / seconds) < LEAST_RATE:
+                    raise CrawlError(f"it sent {rate / 1000:.0f} kB a second")
+                since, start = time.monotonic(), self.position
+
+    def _resumed(self) -> Generator[bytes]:
+        failures = 0
+        while True:
+            start = self.position
+            try:
+                yield from self._rest()
+                return
+            except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+                status = getattr(getattr(error, "response", None), "status_code", None)
+                pauses = LATER_PAUSES if self.position else FIRST_PAUSES
+                failures = 0 if self.position > start else failures + 1
+                is_final = status is not None and status < 500 and status not in (408, 429)
+                if is_final or (failures >= len(pauses) and (self.spool or not self.position)):
+                    cause = f"it answered {status}" if status else "the connection failed"
+                    raise ConnectionError(cause) from error
+                time.sleep(pauses[min(failures, len(pauses) - 1)])
+
+    def _rest(self) -> Generator[bytes]:
+        """The bytes from the current position on, for as long as one connection lasts."""
+        # Offsets and checksums are those of the file itself, not of a compressed transfer.
+        headers = {"Accept-Encoding": "identity"}
+        if self.position:
+            headers["Range"] = f"bytes={self.position}-"
+        with requests.get(self.address, headers=headers, stream=True, timeout=TIMEOUT) as reply:
+            if reply.status_code == 416:  # The spool already holds it all.
+                return
+            reply.raise_for_status()
+            # A server that ignores the range starts again from the first byte.
+            offset = self.position if reply.status_code == 206 else 0
+            length = reply.headers.get("Content-Length")
+            size = offset + int(length) if length else None
+            if self.size not in (None, size):  # as when a hotel's login page answers for the server
+                raise requests.ConnectionError("another file was sent")
+            self.size = size
+            # Unlike iter_content, read1 hands over the bytes that came just before a drop.
+            while chunk := reply.raw.read1(CHUNK):
+                new = chunk[self.position - offset :]
+                offset += len(chunk)
+                if new:
+                    self.position = offset
+                    yield new
 
 
 class Stream(io.RawIOBase):
-    """The bytes at `address`. Trust none of them until `verify` has passed.
+    """Chunks as a file, and their digests by these algorithms."""
 
-    `on_progress` is given the bytes received so far, and the total if the server told it.
-    """
+    def __init__(self, chunks: Generator[bytes], algorithms: list[str]) -> None:
+        self._chunks, self._pending = chunks, b""
+        self._digests = [hashlib.new(each, usedforsecurity=False) for each in algorithms]
 
-    def __init__(
-        self, address: str, checksum: str | None, on_progress: Callable[[int, int | None], None]
-    ) -> None:
-        self._address = address
-        self._position = 0
-        self._size: int | None = None
-        self._algorithm, _, self._expected = (checksum or "sha256:").partition(":")
-        self._digest = hashlib.new(self._algorithm.removeprefix("git-"), usedforsecurity=False)
-        self._chunks = self._hashed(on_progress)
-        self._pending = b""
+    @property
+    def checksums(self) -> list[str]:
+        return [f"{each.name}:{each.hexdigest()}" for each in self._digests]
 
     def readable(self) -> bool:
         return True
@@ -41,58 +120,10 @@ class Stream(io.RawIOBase):
         pending = self._pending or next(self._chunks, b"")
         count = min(len(buffer), len(pending))
         buffer[:count], self._pending = pending[:count], pending[count:]
+        for each in self._digests:
+            each.update(pending[:count])
         return count
 
     def close(self) -> None:
         self._chunks.close()
         super().close()
-
-    def verify(self) -> None:
-        """Raise unless all that was read so far has the expected checksum."""
-        if self._expected and (found := self._digest.hexdigest()) != self._expected:
-            raise OSError(f"its {self._algorithm} checksum is {found}, not {self._expected}")
-
-    def _hashed(self, on_progress: Callable[[int, int | None], None]) -> Generator[bytes]:
-        for chunk in self._resumed():
-            if self._algorithm == "git-sha1" and self._position == len(chunk):
-                self._digest.update(f"blob {self._size}\0".encode())
-            self._digest.update(chunk)
-            on_progress(self._position, self._size)
-            yield chunk
-
-    def _resumed(self) -> Generator[bytes]:
-        failures = 0
-        while True:
-            start = self._position
-            try:
-                yield from self._rest()
-                return
-            except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-                status = getattr(getattr(error, "response", None), "status_code", None)
-                pauses = LATER_PAUSES if self._position else FIRST_PAUSES
-                failures = 0 if self._position > start else failures + 1
-                is_final = status is not None and status < 500 and status != 429
-                if is_final or failures >= len(pauses):
-                    cause = f"it answered {status}" if status else "the connection failed"
-                    raise OSError(cause) from error
-                time.sleep(pauses[failures])
-
-    def _rest(self) -> Generator[bytes]:
-        """The bytes from the current position on, for as long as one connection lasts."""
-        # Offsets and checksums are those of the file itself, not of a compressed transfer.
-        headers = {"Accept-Encoding": "identity"}
-        if self._position:
-            headers["Range"] = f"bytes={self._position}-"
-        with requests.get(self._address, headers=headers, stream=True, timeout=TIMEOUT) as reply:
-            reply.raise_for_status()
-            # A server that ignores the range starts again from the first byte.
-            offset = self._position if reply.status_code == 206 else 0
-            if length := reply.headers.get("Content-Length"):
-                self._size = offset + int(length)
-            # Unlike iter_content, read1 hands over the bytes that came just before a drop.
-            while chunk := reply.raw.read1(CHUNK):
-                new = chunk[self._position - offset :]
-                offset += len(chunk)
-                if new:
-                    self._position = offset
-                    yield new

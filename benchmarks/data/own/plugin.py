@@ -24,8 +24,10 @@ class OwnFile(Reader):
         if not self.path.is_file():
             raise DataError(f"there is no data set file {self.path}")
         reader = self._reader()
-        for field in "name", "title", "size", "terms", "credit", "files", "downloads":
-            object.__setattr__(self, field, getattr(reader, field))
+        # A user's data is never replaced by a stand-in.
+        for field in {"name", *vars(Reader)} - {"stand_in"}:
+            if not field.startswith("_") and not callable(getattr(reader, field)):
+                object.__setattr__(self, field, getattr(reader, field))
 
     def read(self, source: Source, files: list[Path]) -> Examples:
         try:

@@ -16,6 +16,7 @@ from lam.taxonomy import Taxonomy
 
 Lineage = tuple[str, ...]
 PAPER_NODES = 244
+N_BIRDS, N_TRAIN, N_VALIDATION = 1258, 437_513, 24_426  # species, and photos of all taxa
 _BIRDS = "train_val2018/Aves"
 _AT = "https://ml-inat-competition-datasets.s3.amazonaws.com/2018"
 
@@ -23,19 +24,29 @@ _AT = "https://ml-inat-competition-datasets.s3.amazonaws.com/2018"
 class Aves(Reader):
     name = "aves"
     title = "iNaturalist Aves"
-    size = "a 120 GB download, of which only the birds are kept"
+    size = "a 120 GB download, of which the birds, about 41 GB, are kept"
     terms = "non-commercial use only, and no redistribution"
     credit = "Van Horn et al. 2018"
     files = ("categories.json", "train2018.json", "val2018.json")
     downloads = (
-        # No checksum is published for the categories; gzip's own CRC is all that guards them.
-        Download(f"{_AT}/categories.json.tar.gz", None, files[0]),
+        Download(
+            f"{_AT}/categories.json.tar.gz",
+            "sha256:2287211e8da582419dc2ca66736005fdb079e0a89eaf38936a441d8277a8162e",
+            files[0],
+        ),
         Download(f"{_AT}/train2018.json.tar.gz", "md5:bfa29d89d629cbf04d826a720c0a68b0", files[1]),
         Download(f"{_AT}/val2018.json.tar.gz", "md5:f2ed8bfe3e9901cdefceb4e53cd3775d", files[2]),
         Download(f"{_AT}/train_val2018.tar.gz", "md5:b1c6952ce38f31868cc50ea72d066cc3", _BIRDS),
     )
+    gigabytes = 42
     on_request = True
     stand_in = StandIn(bird_paths())
+
+    def damaged(self, data_dir: Path) -> Path | None:
+        """Its unpacked files have no published checksums, so their entries are counted."""
+        readers = bird_lineages, _annotated_photos, _annotated_photos
+        expected = zip(self.paths(data_dir), readers, (N_BIRDS, N_TRAIN, N_VALIDATION), strict=True)
+        return next((path for path, read, count in expected if len(read(path)) != count), None)
 
     def read(self, source: Source, files: list[Path]) -> Examples:
         categories_file, train_file, test_file = files

@@ -16,6 +16,7 @@ CLASSES = (
 )
 N_FEATURES = 54
 SPLIT_SIZES = (11_340, 3_780, 565_892)
+_UNPACKED = "0a9371cef7c964b5475d6053cc3e0894a5aa6f65ad1ed3ecb01c45aa96217945"
 
 
 class Covertype(Reader):
@@ -33,6 +34,8 @@ class Covertype(Reader):
             mirrors=("https://ndownloader.figshare.com/files/5976039",),
         ),
     )
+    checksums = {files[0]: f"sha256:{_UNPACKED}"}
+    gigabytes = 0.1
     stand_in = StandIn([(each,) for each in CLASSES], [8, 10, 3, 1, 1, 2, 2], N_FEATURES)
 
     def read(self, source: Source, files: list[Path]) -> Examples:

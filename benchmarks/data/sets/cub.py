@@ -40,10 +40,13 @@ class Cub(Reader):
         *(Download(f"{_TREE}/{name}", f"sha256:{sha}") for name, sha in _TREE_FILES.items()),
         Download(
             "https://data.caltech.edu/records/65de6-vp158/files/CUB_200_2011.tgz",
-            "md5:97eceeb196236b17998738112f37df78",
+            "md5:97eceeb196236b17998738112f37df78 "
+            "sha256:0c685df5597a8b24909f6a7c9db6d11e008733779a671760afef78feb49bf081",
             holds="CUB_200_2011",
+            mirrors=("https://s3.amazonaws.com/fast-ai-imageclas/CUB_200_2011.tgz",),
         ),
     )
+    gigabytes = 2.4
     is_substitute = True
     stand_in = StandIn(bird_paths())
 

@@ -31,6 +31,7 @@ class Svhn(Reader):
         Download(f"{_SERVER}/{name}", checksum, mirrors=(f"{_MIRROR}/{name}",))
         for name, checksum in _CHECKSUMS.items()
     )
+    gigabytes = 0.5
     stand_in = StandIn([(digit,) for digit in "0123456789"])
 
     def read(self, source: Source, files: list[Path]) -> Examples:

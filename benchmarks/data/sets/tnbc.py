@@ -56,6 +56,7 @@ class Tnbc(Reader):
             "git-sha1:da9017f5d1e5c9996489f1bbb1055aff3f3cd30c",
         ),
     )
+    gigabytes = 0.2
     stand_in = StandIn(PATHS, [n**0.5 for n, _ in TNBC_TABLE1.values()], len(MARKERS), 60)
 
     def read(self, source: Source, files: list[Path]) -> Examples:

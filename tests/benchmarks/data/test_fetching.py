@@ -7,6 +7,7 @@ import random
 import socket
 import tarfile
 import threading
+import time
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -31,6 +32,10 @@ class Handler(BaseHTTPRequestHandler):
         count = len(self.server.requests)
         if behaviour == "failing" or (behaviour == "flaky" and count == 1):
             return self.send_error(500)
+        if behaviour == "refusing":
+            return self.send_error(403)
+        if behaviour == "outage" and 1 < count < 12:
+            return self.send_error(503) if count % 2 else self.reply(200, b"<html>Log in</html>")
         if name not in self.server.files:
             return self.send_error(404)
         if behaviour in ("rangeless", "stuck"):
@@ -38,11 +43,17 @@ class Handler(BaseHTTPRequestHandler):
         body = self.server.files[name][start:]
         if behaviour == "wrong":
             body = body[:-1] + bytes([body[-1] ^ 1])
-        self.send_response(206 if start else 200)
+        limits = {"dropping": 10_000, "rangeless": 110_000 * count, "stuck": 100_000}
+        if behaviour == "crawling":
+            time.sleep(0.03)
+        limit = 10_000 if behaviour in ("outage", "crawling") else limits.get(behaviour)
+        return self.reply(206 if start else 200, body, limit)
+
+    def reply(self, status, body, limit=None):
+        self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        limits = {"dropping": 10_000, "rangeless": 110_000 * count, "stuck": 100_000}
-        return self.wfile.write(body[: limits.get(behaviour)])
+        self.wfile.write(body[:limit])
 
     def log_message(self, *arguments):
         pass
@@ -69,6 +80,7 @@ def server(monkeypatch):
 
         server.behave, server.publish = behave, publish
         behave("good")
+        monkeypatch.setattr(catalog.built_in("aves"), "gigabytes", 0)
         monkeypatch.setenv("no_proxy", "*")
         monkeypatch.setattr(stream, "FIRST_PAUSES", (0, 0))
         monkeypatch.setattr(stream, "LATER_PAUSES", (0, 0, 0))
@@ -78,8 +90,6 @@ def server(monkeypatch):
 
 
 def checksum(like, content):
-    if like is None:
-        return None
     algorithm = like.partition(":")[0]
     if algorithm == "git-sha1":
         content = b"blob %d\0" % len(content) + content
@@ -111,7 +121,16 @@ def inaturalist():
 
 @pytest.mark.parametrize(
     "behaviours",
-    ["good", "dropping", "rangeless", "flaky", "failing good", "wrong good", "stuck good"],
+    [
+        "good",
+        "dropping",
+        "rangeless",
+        "flaky",
+        "failing good",
+        "refusing good",
+        "wrong good",
+        "stuck good",
+    ],
 )
 def test_a_download_survives_a_bad_server(server, tmp_path, behaviours):
     server.publish("tnbc", {"cellData.csv": CONTENT})
@@ -132,7 +151,7 @@ def test_a_dropped_connection_resumes_where_it_stopped(server, tmp_path):
 
 @pytest.mark.parametrize(
     ("behaviour", "cause"),
-    [("wrong", "checksum"), ("failing", "answered 500"), ("stuck", "connection failed")],
+    [("wrong", "checksum"), ("failing", "answered 500"), ("refusing", "answered 403")],
 )
 def test_a_failed_download_names_its_cause_and_leaves_nothing(server, tmp_path, behaviour, cause):
     server.publish("tnbc", {"cellData.csv": CONTENT})
@@ -142,10 +161,65 @@ def test_a_failed_download_names_its_cause_and_leaves_nothing(server, tmp_path, 
     assert not list((tmp_path / "tnbc").iterdir())
 
 
+def test_the_next_run_takes_up_what_an_outage_cut_short(server, tmp_path):
+    server.publish("tnbc", {"cellData.csv": CONTENT})
+    server.behave("outage")
+    with pytest.raises(data.DataError, match=r"answered 503|connection failed"):
+        data.fetch("tnbc", tmp_path)
+    assert not data.is_present("tnbc", tmp_path)
+    server.requests[:] = [None] * 20
+    data.fetch("tnbc", tmp_path)
+    assert server.requests[20][2] == 10_000
+    assert files_in(tmp_path / "tnbc") == {"cellData.csv": CONTENT}
+
+
+def test_a_download_too_large_to_keep_waits_out_any_outage(server, tmp_path):
+    server.publish("aves", inaturalist())
+    (tmp_path / "aves").mkdir()
+    for name in catalog.built_in("aves").files:
+        (tmp_path / "aves" / name).touch()
+    server.behave("outage")
+    data.fetch("aves", tmp_path)
+    assert [start for _, _, start in server.requests[:13]] == [0, *[10_000] * 11, 20_000]
+    assert (tmp_path / "aves/train_val2018/Aves/2/b.jpg").read_bytes() == b"bird"
+
+
+@pytest.mark.parametrize(("mirror", "last"), [("good", "good"), ("refusing", "crawling")])
+def test_a_server_that_crawls_is_left_if_another_works(server, tmp_path, monkeypatch, mirror, last):
+    monkeypatch.setattr(stream, "LEAST_RATE", 10**6)
+    monkeypatch.setattr(stream, "RATE_SECONDS", 0.05)
+    server.publish("tnbc", {"cellData.csv": CONTENT[:60_000]})
+    server.behave("crawling", mirror)
+    data.fetch("tnbc", tmp_path)
+    assert (mirror, "cellData.csv", 0) in server.requests[1:3]
+    assert server.requests[-1][0] == last
+    assert server.requests.count(("crawling", "cellData.csv", 0)) == 1
+    assert files_in(tmp_path / "tnbc") == {"cellData.csv": CONTENT[:60_000]}
+
+
+def test_disk_space_is_checked_first(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(catalog.built_in("aves"), "gigabytes", 10**9)
+    with pytest.raises(data.DataError, match=r"GB of disk, but [\d.]+ GB are free"):
+        data.fetch("aves", tmp_path)
+    assert not server.requests
+
+
+def test_a_users_file_may_have_downloads_and_either_of_two_checksums(server, tmp_path):
+    server.files["rows.gz"] = packed = gzip.compress(CONTENT)
+    address = f"http://127.0.0.1:{server.server_port}/good/rows.gz"
+    either = f"md5:0 {checksum('sha256:', packed)}"
+    (tmp_path / "mine.py").write_text(
+        "from benchmarks.data import Download, Reader\nclass Mine(Reader):\n    name = 'mine'\n"
+        f"    downloads = (Download('{address}', '{either}', holds='rows'),)"
+    )
+    assert not data.obtain([data.OwnFile(tmp_path / "mine.py")], tmp_path, download=True)
+    assert files_in(tmp_path / "mine") == {"rows": CONTENT}
+
+
 def test_a_sound_archive_with_another_checksum_is_not_used(server, tmp_path):
     members = dict.fromkeys(catalog.built_in("cifar10").files, b"x")
     server.files["cifar-10-binary.tar.gz"] = archive(members)
-    with pytest.raises(data.DataError, match="sha256 checksum"):
+    with pytest.raises(data.DataError, match="checksum is not sha256"):
         data.fetch("cifar10", tmp_path)
     assert not list((tmp_path / "cifar10").iterdir())
 
@@ -160,14 +234,6 @@ def test_only_the_birds_of_inaturalist_are_kept_and_its_terms_come_first(server,
     assert said.startswith(data.describe("aves"))
     assert "120 GB" in said
     assert "non-commercial" in said
-
-
-def test_an_archive_with_no_published_checksum_is_checked_by_its_crc(server, tmp_path):
-    server.publish("aves", inaturalist())
-    server.behave("wrong")
-    with pytest.raises(data.DataError, match=r"categories\.json\.tar\.gz"):
-        data.fetch("aves", tmp_path)
-    assert not files_in(tmp_path / "aves")
 
 
 @pytest.mark.parametrize("name", ["cifar-10-batches-bin/../../../outside", "{folder}/outside"])

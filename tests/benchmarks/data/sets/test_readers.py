@@ -1,5 +1,6 @@
 """The publishers' formats, on small files whose right reading is known."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -125,6 +126,7 @@ def load(tmp_path):
         if not (data_dir / name).exists():
             (data_dir / name).mkdir()
             WRITERS[name](data_dir / name)
+            (data_dir / name / "SOURCE.txt").write_text("Made\nup.\n")
         loading._load.cache_clear()
         return data.load(data.Source(name, data_dir, tmp_path / "cache", **options))
 
@@ -254,9 +256,21 @@ def test_the_digest_follows_contents_and_not_paths_or_dates(load, tmp_path, name
     assert changed.file_digest != original.file_digest
 
 
-def test_grades(load, tmp_path):
-    assert data.grade_on_disk("svhn", tmp_path) == "stand-in"
-    assert load("svhn").grade == "official"
-    (tmp_path / "svhn/SOURCE.txt").write_text("Recut\nby us.\n")
-    dataset = load("svhn")
-    assert (dataset.grade, dataset.note) == ("substitute", "Recut by us.")
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_file_that_differs_is_named_unless_its_owner_says_how(load, tmp_path, name):
+    assert data.grade_on_disk(name, tmp_path) == "stand-in"
+    dataset = load(name)
+    assert (dataset.grade, dataset.note[-8:]) == ("substitute", "Made up.")
+    (tmp_path / name / "SOURCE.txt").unlink()
+    assert data.grade_on_disk(name, tmp_path) == "damaged"
+    for ask in load, lambda name: data.fetch(name, tmp_path):
+        with pytest.raises(data.DataError, match=f"{catalog.built_in(name).files[0]}: is damaged"):
+            ask(name)
+
+
+def test_a_file_with_the_publishers_checksum_is_official(load, tmp_path, monkeypatch):
+    load("covertype")
+    (tmp_path / "covertype/SOURCE.txt").unlink()
+    found = hashlib.sha256((tmp_path / "covertype/covtype.data").read_bytes()).hexdigest()
+    monkeypatch.setitem(covertype.Covertype.checksums, "covtype.data", f"sha256:{found}")
+    assert load("covertype").grade == "official"
