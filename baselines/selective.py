@@ -1,7 +1,4 @@
-"""Selective classification, which ignores the tree: the most probable leaf, or else the root.
-
-Geifman and El-Yaniv, "Selective Classification for Deep Neural Networks", NeurIPS 2017.
-"""
+"""Selective classification, which ignores the tree: the most probable leaf, or else the root."""
 
 from torch import Tensor
 

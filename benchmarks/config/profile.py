@@ -159,7 +159,8 @@ def load_profile(
 def _check_grids(recipe: Recipe, methods: Sequence[type[Method]]) -> None:
     known: dict[str, list[str]] = {}
     for method in methods:
-        known.setdefault(method.objective.__name__, []).extend(method.objective.grid)
+        for kind in method.objective, *method.companions:
+            known.setdefault(kind.__name__, []).extend(kind.grid)
     for objective, grid in recipe.grids.items():
         if objective not in known:
             raise unknown("objective", objective, known)

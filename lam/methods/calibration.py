@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from lam.methods.probabilities import LOG_FLOOR
 from lam.methods.scores import below_top, block_rows
 
-# The temperature stays within this factor of a typical gap between scores.
+# The temperature stays within this factor of the gaps between scores.
 _LOG_RANGE = math.log(1e4)
 # A true class this many typical gaps below the top is masked, or lies beside a wild score.
 _WILD = 20
@@ -38,7 +38,7 @@ def fit_temperature(scores: Tensor, target: Tensor, weights: Tensor | None = Non
     wanted = float(weights @ misses.where(tame, 0)) + unsure / 2
 
     # Newton's method on log(expected / wanted), which falls with u = log(typical / T).
-    low, high, u = -_LOG_RANGE, _LOG_RANGE, 1.0
+    low, high, u = -_LOG_RANGE, _LOG_RANGE + math.log(typical / unsure), 1.0
     for _ in range(50):
         sharpness = math.exp(u) / typical
         moments = torch.cat([_moments(block, sharpness) for block in blocks])

@@ -105,6 +105,10 @@ class Method:
         # A setting that diverged on some layer is missing there.
         tried = [layer.settings for layer in candidates]
         shared = [setting for setting in tried[0] if all(setting in each for each in tried)]
+        if not shared:
+            raise FloatingPointError("no setting converged on every layer")
+        if len(shared) == 1:
+            return [each.index(shared[0]) for each in tried]
         return min(([each.index(setting) for each in tried] for setting in shared), key=judge)
 
     def select(self, candidates: list[Candidates], leaves: Tensor) -> list[int]:
