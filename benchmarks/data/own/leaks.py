@@ -98,6 +98,8 @@ def refuse_leak(
             cause = f"it runs in the order of the labels. Leave it out with --ignore {name}"
         elif _copies_labels(feature, labels):
             cause = f"it is a label itself. Add it to --labels, or use --ignore {name}"
+        elif _copies_labels(Feature(feature.name, np.isnan(feature.values)), labels):
+            cause = f"it is filled in for one label only. Leave it out with --ignore {name}"
         elif _marks_groups(feature, labels, pairs, layer == 0):
             cause = (
                 "rows that share a value share a label. If they come from one patient, recording "
@@ -120,12 +122,15 @@ def _neighbours(values: np.ndarray) -> np.ndarray:
 
 
 def _orders_labels(feature: Feature, labels: np.ndarray, pairs: np.ndarray, serial: bool) -> bool:
-    """A row number in a file that is at all sorted, or a time stamp in one that is wholly so."""
+    """A row number in a file that is at all sorted, or a clock that times each class in turn."""
     if serial:
         return _agreement(labels, pairs) > 0.1
-    steps = np.sign(np.diff(feature.values))
-    only_rises = abs(steps.sum()) > 0.9 * len(steps)
-    return only_rises and _agreement(labels, pairs) > 0.8
+    values = feature.values[~np.isnan(feature.values)]
+    if feature.is_text or 2 * len(set(values)) < len(values) or _agreement(labels, pairs) <= 0.5:
+        return False
+    is_unix_time = 1e9 < values.min() < values.max() < 2 * values.min()
+    # A file may be sorted by a measurement, but that does not rise at a steady pace.
+    return is_unix_time or abs(np.corrcoef(values, np.arange(len(values)))[0, 1]) > 0.999
 
 
 def _copies_labels(feature: Feature, labels: np.ndarray) -> bool:
@@ -151,7 +156,9 @@ def _marks_groups(feature: Feature, labels: np.ndarray, pairs: np.ndarray, leave
     is_many = (~is_tie).sum() >= MIN_ROWS
     # A measurement's near values mean alike, and its equal values lie scattered through the file.
     is_rough = is_many and within > 0.9 and between < 0.3
-    in_blocks = is_many and (np.diff(values) != 0).sum() <= 1.1 * (~is_tie).sum()
+    steps = np.diff(values)
+    in_blocks = is_many and (steps != 0).sum() <= 1.1 * (~is_tie).sum()
+    in_blocks &= _is_whole(values) or steps.min() < 0 < steps.max()
     is_code = leaves and _is_whole(values) and not _has_tails(values)
     return is_rough or (within > 0.95 and (in_blocks or is_code))
 

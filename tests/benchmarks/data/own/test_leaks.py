@@ -15,6 +15,8 @@ LEAKS = {
     "row number, partly sorted": (np.argsort(np.argsort(ROW + RANDOM.normal(0, 90, 600))), "--ign"),
     "text id": ([f"S{row:04}" for row in ROW], "--ignore"),
     "time stamp": (1.7e9 + RANDOM.exponential(60, 600).cumsum(), "--ignore"),
+    "seconds from the start": (ROW * 0.04, "--ignore"),
+    "only for birds": (np.where(LEAF < 2, RANDOM.random(600), np.nan), "--ignore"),
     "label's code": (LEAF, "--labels"),
     "label's weight": (np.array([0.3, 1.7, 0.9])[LEAF], "--labels"),
     "label in Latin": (np.array(["Strix", "Troglodytes", "Bufo"])[LEAF], "--labels"),
@@ -28,6 +30,8 @@ LEAKS = {
 FAIR = {
     "far apart": (30 * LEAF + RANDOM.normal(size=600)).round(3),
     "far apart and rounded": (30 * LEAF + RANDOM.normal(size=600)).round(1),
+    "sorted by it": np.sort(5 * LEAF + RANDOM.normal(size=600)),
+    "sorted by it and rounded": np.sort(9 * LEAF + RANDOM.normal(size=600)).round(1),
     "counts": RANDOM.poisson(np.array([3, 40, 150])[LEAF]),
     "grams that tell the kinds apart": RANDOM.integers(20, 30, 600) + 500 * (LEAF == 2),
     "a good category": np.array([*"xyz"])[np.where(ROW % 10, LEAF, RANDOM.integers(3, size=600))],
@@ -43,7 +47,9 @@ FAIR = {
 def test_a_leak_is_named_with_the_option_that_settles_it(load_frame, animals, leak, shuffled):
     values, option = LEAKS[leak]
     frame = animals().assign(extra=values)
-    if shuffled and leak != "time stamp":  # which would then be like any good measurement
+    if (
+        shuffled and leak != "seconds from the start"
+    ):  # which would then be like any good measurement
         frame = frame.sample(frac=1, random_state=0)
     with pytest.raises(data.DataError, match=f"'extra' gives the label away.*{option}"):
         load_frame(frame)
