@@ -1,5 +1,7 @@
 """The `lam` command. Each command imports what it needs, so that `--help` does not load torch."""
 
+import io
+import json
 import os
 import sys
 from pathlib import Path
@@ -49,6 +51,9 @@ Jobs = Annotated[
 def reproduce(
     profile: ProfileName = "standard",
     only: Annotated[list[str] | None, Option(metavar="ID", help="One figure. May repeat.")] = None,
+    method: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Add to the leaderboard. May repeat.")
+    ] = None,
     birds: Annotated[str | None, Option(help="aves or cub.")] = None,
     seeds: Seeds = None,
     changes: Changes = None,
@@ -74,19 +79,38 @@ def reproduce(
     )
     from benchmarks.cli import commands
 
-    raise typer.Exit(not commands.reproduce(only or [], options, dry_run))
+    raise typer.Exit(not commands.reproduce(only or [], method or [], options, dry_run))
 
 
 @app.command()
 def run(
     method: Annotated[
-        list[str] | None, Option(metavar="NAME_OR_FILE", help="May repeat. By default all.")
+        list[str] | None,
+        Option(metavar="NAME", help="A name, a file, or LOSS+RULE. May repeat. By default all."),
     ] = None,
-    dataset: Annotated[list[str] | None, Option(help="May repeat. By default tnbc.")] = None,
+    against: Annotated[
+        str | None, Option(metavar="NAME", help="The method that differences are taken from.")
+    ] = None,
     alpha: Annotated[list[float] | None, Option(help="May repeat. By default 0.1.")] = None,
-    table: Annotated[Path | None, Option(help="Your own CSV file, as the data set.")] = None,
-    labels: Annotated[str | None, Option(metavar="COARSE,…,FINE", help="Its labels.")] = None,
-    group: Annotated[str | None, Option(help="A column that no split may cut across.")] = None,
+    accuracy: Annotated[
+        float | None, Option(help="Have each rule guarantee this, and not cost the least.")
+    ] = None,
+    dataset: Annotated[
+        list[str] | None, Option(help="A name or a file. May repeat. By default tnbc.")
+    ] = None,
+    scores: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A model's saved outputs. May repeat.")
+    ] = None,
+    tree: Annotated[Path | None, Option(metavar="FILE", help="Scores: a path a row.")] = None,
+    edges: Annotated[Path | None, Option(metavar="FILE", help="Scores: parent,child.")] = None,
+    images: Annotated[Path | None, Option(metavar="DIR", help="Photos in nested folders.")] = None,
+    trunk: Annotated[str | None, Option(metavar="NAME", help="Photos: any timm model.")] = None,
+    table: Annotated[Path | None, Option(metavar="FILE", help="Your own table.")] = None,
+    labels: Annotated[str | None, Option(metavar="COARSE,…,FINE", help="Table: labels.")] = None,
+    group: Annotated[str | None, Option(help="Table: a column that no split may cut.")] = None,
+    features: Annotated[str | None, Option(metavar="A,B,…", help="Table: only these.")] = None,
+    ignore: Annotated[str | None, Option(metavar="A,B,…", help="Table: not these.")] = None,
+    folds: Annotated[int | None, Option(min=1, help="Table: cross-validate.")] = None,
     profile: ProfileName = "standard",
     seeds: Seeds = None,
     changes: Changes = None,
@@ -97,20 +121,32 @@ def run(
     out: Out = _REPORTS,
     no_download: NoDownload = False,
 ) -> None:
-    """Rank methods on data sets, or on a table of your own."""
-    if bool(table) != bool(labels) or (group and not table):
-        raise InputError("--table and --labels go together, and --group needs both")
-    for each in alpha or []:
-        if not 0 < each < 1:
-            raise InputError(f"--alpha must lie strictly between 0 and 1, got {each:g}")
-    from benchmarks.cli import commands
-    from benchmarks.data import OwnTable
+    """Rank methods on data sets, or on your own scores, photos or table."""
+    for name, values in ("--alpha", alpha or []), ("--accuracy", [accuracy]):
+        for each in (each for each in values if each is not None and not 0 < each < 1):
+            raise InputError(f"{name} must lie strictly between 0 and 1, got {each:g}")
+    if trunk and not (images or any(each.endswith(".py") for each in dataset or [])):
+        raise InputError("--trunk needs --images, or a data set's file that holds photos")
+    from benchmarks.cli import commands, inputs
 
-    own = [OwnTable(table.resolve(), tuple(labels.split(",")), group)] if table and labels else []
-    changed = f"alphas.leaderboard={sorted(set(alpha or [0.1]))}", *_changes(changes, seeds)
+    data = [
+        *inputs.datasets(dataset or []),
+        *inputs.scores(scores or [], tree, edges),
+        *inputs.photos(images),
+        *inputs.table(table, labels, group, features, ignore, folds),
+    ]
+    given = {"alphas.leaderboard": sorted(set(alpha or [0.1])), "accuracy": accuracy}
+    given |= {"recipes.photo.trunk": trunk}
+    changed = [f"{key}={json.dumps(value)}" for key, value in given.items() if value]
     folders = data_dir.resolve(), cache_dir.resolve(), out
-    options = Options(*folders, profile, changed, device, jobs, not no_download)
-    raise typer.Exit(not commands.rank(method or [], dataset or [], own, options))
+    options = Options(
+        *folders, profile, (*changed, *_changes(changes, seeds)), device, jobs, not no_download
+    )
+    raise typer.Exit(
+        not commands.rank(
+            method or [], inputs.by_name(data or ["tnbc"]), against, accuracy, options
+        )
+    )
 
 
 def _changes(changes: list[str] | None, seeds: int | None) -> tuple[str, ...]:
@@ -148,15 +184,15 @@ def check(file: Annotated[Path, Argument(help="A Python file that defines method
 
 @app.command()
 def speed(
-    json: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the figures here.")
+    file: Annotated[
+        Path | None, Option("--json", metavar="FILE", help="Also write the figures here.")
     ] = None,
     device: Device = "auto",
 ) -> None:
     """Time the closed forms and the sweeps beside their peers."""
     from benchmarks.checks.speed import report_speed
 
-    report_speed(device, json)
+    report_speed(device, file)
 
 
 @data_app.command("list")
@@ -182,6 +218,8 @@ def fetch(name: str, data_dir: DataDir = _DATA, no_download: NoDownload = False)
 
 def main() -> None:
     """Any error becomes one line, unless LAM_DEBUG is set."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A legacy Windows console has no α.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except (KeyboardInterrupt, SystemExit) as stop:

@@ -1,6 +1,8 @@
 """What `lam reproduce` and `lam run` do. Each returns whether everything succeeded."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 
 from rich.table import Table
@@ -9,12 +11,11 @@ from benchmarks.cli.console import announce, console
 from benchmarks.cli.dry_run import dry_run
 from benchmarks.cli.setup import perform
 from benchmarks.config.options import Options
-from benchmarks.config.profile import load_profile
 from benchmarks.config.registry import resolve
-from benchmarks.data import NAMES
-from benchmarks.data.reader import Reader
-from benchmarks.errors import UnitError, unknown
-from benchmarks.experiments import Leaderboard, select
+from benchmarks.data import OwnScores, Reader
+from benchmarks.errors import InputError, UnitError, unknown
+from benchmarks.experiments import EXPERIMENTS, Experiment, Leaderboard, select
+from benchmarks.experiments.leaderboard import contenders
 from benchmarks.experiments.run import Run
 from benchmarks.report.contents import Report
 from benchmarks.report.publish import check_free, publish
@@ -22,28 +23,20 @@ from benchmarks.report.rankings import rankings
 from benchmarks.report.render import render
 from benchmarks.report.tables import write_tables
 from benchmarks.report.views import mishaps
+from lam import Hedging, Method
 
 
-def reproduce(only: Sequence[str], options: Options, is_dry: bool) -> bool:
-    skipped = (
-        ()
-        if only
-        else load_profile(
-            options.profile, [each for each in options.changes if each.startswith("skip")]
-        ).skip
-    )
-    experiments = [each for each in select(only) if each.id not in skipped]
+def reproduce(only: Sequence[str], methods: Sequence[str], options: Options, is_dry: bool) -> bool:
+    experiments = select(only)
+    if methods:
+        board = copy(EXPERIMENTS[Leaderboard.id])
+        board.methods = [*resolve([*(each.name for each in board.methods), *methods]).values()]
+        experiments = [each for each in experiments if each.id != board.id] + [board]
+    options = replace(options, skips=not (only or methods))
     if is_dry:
         dry_run(experiments, options)
         return True
-    check_free(options.out)
-    run, undrawn = perform(experiments, options), {}
-
-    def write(folder: Path) -> None:
-        write_tables(run, folder)
-        undrawn.update(render(folder))
-
-    earlier, report = publish(options.out, write), Report(options.out)
+    run, report, earlier, undrawn = _publish(experiments, options)
     table = Table("Claim", "Verdict", "Data", box=None)
     for claim in report.claims:
         data = ", ".join(f"{each['dataset']} ({each['grade']})" for each in claim["data"])
@@ -51,40 +44,68 @@ def reproduce(only: Sequence[str], options: Options, is_dry: bool) -> bool:
     console().print(table)
     if run.changes:
         console().print(f"These verdicts are for a changed profile: {' '.join(run.changes)}")
-    if run.profile.seeds == 1:
-        console().print("One seed: the intervals leave out how results vary between trainings.")
     return announce(options.out / "index.html", earlier, _conclude(run, report) | undrawn)
 
 
 def rank(
-    methods: Sequence[str], datasets: Sequence[str], own: Sequence[Reader], options: Options
+    methods: Sequence[str],
+    data: Mapping[str, str | Reader],
+    against: str | None,
+    accuracy: float | None,
+    options: Options,
 ) -> bool:
-    for name in datasets:
-        if name not in NAMES:
-            raise unknown("data set", name, NAMES)
-    readers = {reader.name: reader for reader in own}
-    board = Leaderboard(
-        list(resolve(methods).values()), [*dict.fromkeys(datasets), *readers] or ["tnbc"]
-    )
-    check_free(options.out)
-    run = perform([board], options, readers)
-    if error := run.findings[board.id].error:
-        raise UnitError(error)
-    earlier = publish(options.out, lambda folder: write_tables(run, folder))
-    report, alphas = Report(options.out), ", ".join(map(str, run.profile.alphas.leaderboard))
-    for data, ranking in rankings(report, brief=True):
-        title = data.name if data.name in readers else f"{data.name} ({data.grade})"
+    own = {name: each for name, each in data.items() if not isinstance(each, str)}
+    chosen = _methods(methods, any(isinstance(each, OwnScores) for each in own.values()), accuracy)
+    if against and against not in (names := [each.name for each in chosen]):
+        raise unknown("method for --against", against, names)
+    run, report, earlier, undrawn = _publish([Leaderboard(chosen, [*data], against)], options, own)
+    alphas = ", ".join(map(str, run.profile.alphas.leaderboard))
+    for shown, ranking in rankings(report, brief=True):
+        title = shown.name if shown.name in own else f"{shown.name} ({shown.grade})"
         table = Table(*ranking.header, box=None)
         for row in ranking.rows:
             table.add_row(*row)
-        console().print(f"\n{title}, test rows, α = {alphas}. {data.facts['note']}", table)
-    seeds = run.profile.seeds
+        console().print(f"\n{title}, test rows, α = {alphas}. {shown.facts['note']}", table)
+    seeds = max(len(run.seeds(task, ranked=True)) for task in run.tasks)
     covers = f"{seeds} seeds and the test set" if seeds > 1 else "the test set but not seeds"
     console().print(
         f"Intervals are 95% (worst class: 99%), and cover {covers}. Methods that the data cannot "
         "tell apart share a rank."
     )
-    return announce(options.out / "results.csv", earlier, _conclude(run, report))
+    return announce(options.out / "index.html", earlier, _conclude(run, report) | undrawn)
+
+
+def _methods(words: Sequence[str], saved: bool, accuracy: float | None) -> list[type[Method]]:
+    """Those asked for, or else all that can do the job: read `saved` scores, or guarantee."""
+
+    def obstacle(method: type[Method]) -> str:
+        if saved and not method.reads_any_scores():
+            return "trains on a loss of its own, and saved scores can be given to a rule alone"
+        if accuracy and not issubclass(method, Hedging):
+            return "has no knob by which to guarantee --accuracy"
+        return ""
+
+    asked = list(resolve(words).values())
+    for method in filter(obstacle, asked):
+        raise InputError(f"{method.name} {obstacle(method)}")
+    return asked or [method for method in contenders() if not obstacle(method)]
+
+
+def _publish(
+    experiments: Sequence[Experiment], options: Options, own: Mapping[str, Reader] = {}
+) -> tuple[Run, Report, Path | None, dict[str, str]]:
+    """Run and report. Also returns where the earlier report went, and why a figure is missing."""
+    check_free(options.out)
+    run, undrawn = perform(experiments, options, own), {}
+    if all(errors := [each.error for each in run.findings.values()]):
+        raise UnitError("; ".join(dict.fromkeys(errors)))  # There is nothing to report.
+
+    def write(folder: Path) -> None:
+        write_tables(run, folder)
+        undrawn.update(render(folder))
+
+    earlier = publish(options.out, write)
+    return run, Report(options.out), earlier, undrawn
 
 
 def _conclude(run: Run, report: Report) -> dict[str, str]:

@@ -1,12 +1,12 @@
 """Turns options into a run: its profile, each task's data and recipe, and where its units go."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
 from benchmarks.config.options import Options
 from benchmarks.config.profile import Profile, load_profile
-from benchmarks.data import Source, how_to_get, is_present, obtain
+from benchmarks.data import OwnScores, Source, how_to_get, is_present, load, obtain
 from benchmarks.data.catalog import built_in
 from benchmarks.data.reader import Reader
 from benchmarks.errors import InputError, check_writable
@@ -54,64 +54,68 @@ def new_run(
     profile = load_profile(options.profile, options.changes, methods)
     # Made for stand-ins, and in need of no weights.
     smoke = load_profile("smoke", [each for each in options.changes if ".grids" in each], methods)
-    wanted = {
-        name for each in experiments for name in each.tasks if name in (profile.tasks or each.tasks)
-    }
-    names = [name for each in experiments for name in each.tasks if name in wanted]
-    experiments = [each for each in experiments if not each.tasks or wanted & {*each.tasks}]
+    experiments = [each for each in experiments if not options.skips or each.id not in profile.skip]
+    names = [name for each in experiments for name in each.tasks]
+    names = [name for name in names if name in own or name in (profile.tasks or names)]
+    experiments = [each for each in experiments if not each.tasks or {*names} & {*each.tasks}]
     if not experiments:
         raise InputError(f"the {profile.name} profile runs only on {', '.join(profile.tasks)}")
-    tasks = _tasks(names, profile, options, own)
-    real = [task.source.name for task in tasks.values() if _may_stand_in(task.source)]
-    absent = get_data([] if profile.stand_ins == "always" else sorted(set(real)))
-    for name, task in tasks.items():
-        dataset, trunk = task.source.name, task.recipe.trunk
+    sources = {name: _source(name, profile, options, own.get(name)) for name in names}
+    published = {source.name for source in sources.values() if not source.own}
+    replaceable = {name for name in published if built_in(name).stand_in}
+    forced = replaceable if profile.stand_ins == "always" else set()
+    absent, tasks = get_data(sorted(published - forced)), {}
+    for name, source in sources.items():
+        dataset = "" if source.own else source.name
         missing = f"{absent[dataset]}. {how_to_get(dataset)}" if dataset in absent else ""
-        if is_pretrained(trunk) and not (missing and strict):
-            missing = get_weights(trunk) or missing
-        may_stand_in = dataset in real and profile.stand_ins != "never"
+        may_stand_in = dataset in replaceable and profile.stand_ins != "never"
+        is_here = not dataset or is_present(dataset, options.data_dir)
+        source = replace(source, stand_in=dataset in forced or not is_here)
         if missing and strict and not may_stand_in:
             hint = " Or use --birds cub." if dataset == "aves" else ""
             raise InputError(f"the {profile.name} profile needs {dataset}: {missing}{hint}")
-        if missing:
-            recipe = smoke.recipes[task.recipe_name] if may_stand_in else task.recipe
-            task = replace(task, recipe=recipe, missing=missing)
-        if dataset in real:
-            is_real = profile.stand_ins != "always" and is_present(dataset, options.data_dir)
-            task = replace(task, source=replace(task.source, stand_in=bool(missing) or not is_real))
-        tasks[name] = task
+        task = _task(name, source, profile)
+        if is_pretrained(task.recipe.trunk) and not (missing and strict):
+            missing = get_weights(task.recipe.trunk) or missing
+        if missing and may_stand_in:
+            task = _task(name, replace(source, stand_in=True), smoke)
+        elif missing and strict:
+            raise InputError(f"{source.name} cannot be run: {missing}")
+        tasks[name] = replace(task, missing=missing)
     scheduler = Scheduler(Cache(options.cache_dir), executor, profile.checkpoint_every)
     changes = options.changes if profile != load_profile(profile.name) else ()
     return Run(experiments, profile, changes, tasks, scheduler)
 
 
-def _tasks(
-    names: Iterable[str], profile: Profile, options: Options, own: Mapping[str, Reader]
-) -> dict[str, Task]:
-    """Each task on its real data. `covertype-linear` is `covertype` with another recipe."""
+def _source(task: str, profile: Profile, options: Options, own: Reader | None) -> Source:
+    """`covertype-linear` is `covertype` with another recipe."""
     if options.birds not in (None, "aves", "cub"):
         raise InputError(f"--birds must be aves or cub, not {options.birds!r}")
-    on_disk = "aves" if is_present("aves", options.data_dir) else "cub"
-    birds, tasks = options.birds or profile.birds or on_disk, {}
-    for name in names:
-        recipe_name = "birds" if name in ("aves", "cub") else name
-        recipe = profile.recipes[recipe_name]
-        trunk = full_name(recipe.trunk)
-        source = Source(
-            birds if name == "birds" else name.removesuffix("-linear"),
-            options.data_dir,
-            options.cache_dir,
-            pixels=side_of(trunk, profile.pixels or recipe.pixels),
-            all_species=profile.all_species,
-            max_rows=profile.max_rows,
-            own=own.get(name),
-        )
-        tasks[name] = Task(source, recipe_name, recipe.model_copy(update={"trunk": trunk}))
-    return tasks
+    name = task if own else task.removesuffix("-linear")
+    if name == "birds" and not own:
+        on_disk = "aves" if is_present("aves", options.data_dir) else "cub"
+        name = options.birds or profile.birds or on_disk
+    return Source(
+        name,
+        options.data_dir,
+        options.cache_dir,
+        all_species=profile.all_species,
+        max_rows=None if isinstance(own, OwnScores) else profile.max_rows,
+        own=own,
+    )
 
 
-def _may_stand_in(source: Source) -> bool:
-    return not source.own and built_in(source.name).stand_in is not None
+def _task(name: str, source: Source, profile: Profile) -> Task:
+    """Data without a recipe of its own takes that of its kind."""
+    recipe_name = "birds" if name in ("aves", "cub") else name
+    if source.own or recipe_name not in profile.recipes:
+        recipe_name = load(source).kind
+    recipe = profile.recipes["table" if recipe_name == "scores" else recipe_name]
+    if not recipe.trunk:
+        return Task(source, recipe_name, recipe)
+    trunk = full_name(recipe.trunk)
+    source = replace(source, pixels=side_of(trunk, profile.pixels or recipe.pixels))
+    return Task(source, recipe_name, recipe.model_copy(update={"trunk": trunk}))
 
 
 def _executor(options: Options) -> Executor:

@@ -20,6 +20,7 @@ class Options:
     Attributes:
         changes: To the profile, each as `dotted.key=value`.
         birds: `aves`, `cub`, or None for iNaturalist if it is on disk and otherwise CUB.
+        skips: Whether the profile's `skip` applies, as it does when no figure is asked for.
     """
 
     data_dir: Path
@@ -32,3 +33,4 @@ class Options:
     download: bool = True
     birds: str | None = None
     slurm: SlurmOptions | None = None
+    skips: bool = False

@@ -14,6 +14,7 @@ from benchmarks.config.fingerprint import fingerprint, imported
 from benchmarks.config.reads import Reads
 from benchmarks.errors import InputError, explain, is_library, is_ours
 from benchmarks.store import digest
+from lam.methods import pairing
 
 
 class Plugin:
@@ -91,16 +92,22 @@ def load_plugin(path: Path) -> ModuleType:
 class Code:
     """A class, in a form that another process can load and that a cache key can name.
 
-    `plugin` is the user's file that leads to it, unless it can simply be imported.
+    `plugin` is the user's file that leads to it, unless it can simply be imported. A pairing of
+    a loss and a rule is made again from its two `parts`.
     """
 
     module: str
     file: Path
     name: str
     plugin: Path | None = None
+    parts: tuple["Code", ...] = ()
 
     @classmethod
     def of(cls, thing: type) -> "Code":
+        if parts := getattr(thing, "parts", ()) if thing.__module__ == pairing.__name__ else ():
+            return cls(
+                pairing.__name__, Path(pairing.__file__), "paired", None, (*map(cls.of, parts),)
+            )
         owner = next((each for each in Plugin._known if each.defines(thing)), None)
         if owner:
             owner.activate()
@@ -111,12 +118,16 @@ class Code:
         return cls(module.__name__, file, thing.__name__, owner.file if owner else None)
 
     def load(self) -> Any:
+        if self.parts:
+            return pairing.paired(*(each.load() for each in self.parts))
         if self.plugin:
             load_plugin(self.plugin)
         return getattr(import_module(self.module), self.name)
 
     def describe(self) -> tuple[str, str]:
         """Its name and its code. A plug-in's class may have been changed by any of its files."""
+        if self.parts:
+            return self.name, digest([fingerprint(self.file), *map(Code.describe, self.parts)])
         if not self.plugin:
             return self.name, fingerprint(self.file)
         load_plugin(self.plugin)

@@ -35,7 +35,7 @@ class Recipe(_Strict):
         trained_stages: For a timm ResNet that is not frozen: train only so many of its last
             stages. What the others give is computed once, so there is no augmentation.
         hidden: The widths of the hidden layers above the trunk. With none the model is linear.
-        pretrain: Trains a frozen trunk by cross-entropy. A timm model needs none.
+        pretrain: Trains a frozen trunk by cross-entropy, unless it is a timm model.
         warm_up: Cross-entropy, from which every other objective starts.
         new_head: The warm-up of an upper layer that starts from the leaf model, if it differs.
         tune: Every other objective.
@@ -93,6 +93,7 @@ class Profile(_Strict):
             run only when asked for.
         birds: The bird data set, if not iNaturalist where it is on disk and otherwise CUB.
         pixels: The side of a photo, for every trunk. See `Recipe.pixels`.
+        accuracy: What each rule with a knob guarantees in a ranking, in place of the least cost.
         stand_ins: When generated data takes the place of a real set.
         tune_once: Whether seeds after the first train only the settings that the first chose.
         max_rows, max_steps, grid_points: Caps on each split, each training and each axis of a
@@ -109,6 +110,7 @@ class Profile(_Strict):
     skip: tuple[str, ...] = ()
     birds: Literal["aves", "cub"] | None = None
     stand_ins: Literal["always", "if-missing", "never"]
+    accuracy: Share | None = None
     tune_once: bool = False
     pixels: PositiveInt | None = None
     all_species: bool = False

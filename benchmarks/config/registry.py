@@ -12,6 +12,7 @@ from benchmarks.config.plugins import load_plugin
 from benchmarks.errors import InputError, unknown
 from lam.methods.layerwise import LAM
 from lam.methods.method import Method
+from lam.methods.pairing import paired
 
 
 @cache
@@ -24,15 +25,22 @@ def built_in() -> dict[str, type[Method]]:
 
 def resolve(names_or_files: Iterable[str]) -> dict[str, type[Method]]:
     """The methods that a command line asks for."""
-    methods: list[type[Method]] = []
-    for word in names_or_files:
-        if word in built_in():
-            methods.append(built_in()[word])
-        elif word.endswith(".py") or Path(word).is_file():
-            methods += from_file(Path(word))
-        else:
-            raise unknown("method", word, built_in())
-    return _by_name(methods)
+    return _by_name(method for word in names_or_files for method in _named(word))
+
+
+def _named(word: str) -> list[type[Method]]:
+    """A word is a name, a file, or `LOSS+RULE` with either on each side."""
+    if word in built_in():
+        return [built_in()[word]]
+    if "+" in word and not Path(word).is_file():
+        losses, rules = map(_named, word.rsplit("+", 1))
+        try:
+            return [paired(loss, rule) for loss in losses for rule in rules]
+        except ValueError as error:
+            raise InputError(str(error)) from None
+    if word.endswith(".py") or Path(word).is_file():
+        return from_file(Path(word))
+    raise unknown("method", word, built_in())
 
 
 def from_file(path: Path) -> list[type[Method]]:

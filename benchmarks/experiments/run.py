@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,10 +14,12 @@ from benchmarks.errors import explain
 from benchmarks.execution.scheduler import Scheduler
 from benchmarks.scoring.records import Findings
 from benchmarks.scoring.tally import Tally
+from benchmarks.units.folds import JoinedTrial
 from benchmarks.units.plan import Plan
 from benchmarks.units.task import Task
 from benchmarks.units.trial import Trial
 from benchmarks.units.unit import Unit, ancestry
+from lam.methods.curves import Curve
 from lam.methods.method import Method
 
 if TYPE_CHECKING:
@@ -58,7 +60,7 @@ class Run:
         self.scheduler, self.cache = scheduler, scheduler.cache
         self.findings: dict[str, Findings] = {}
         self._plan, self.count = cache(self._new_plan), cache(self._count)
-        self._trial: Callable[[Plan, Entry], Trial] = cache(_new_trial)
+        self._trial = cache(self._new_trial)
         self._used: dict[Unit, None] = {}
 
     def measure(self) -> None:
@@ -66,7 +68,8 @@ class Run:
         stop the others."""
         if self.profile.tune_once:
             self.scheduler.attempt(self.known_units(first_seed=True))
-            self._plan.cache_clear()  # Later seeds' plans change once the first seed has chosen.
+            for memo in self._plan, self._trial:  # Later seeds now know what the first chose.
+                memo.cache_clear()
         self.scheduler.attempt(self.known_units())
         self.findings = {name: self._measure(each) for name, each in self.experiments.items()}
 
@@ -90,17 +93,17 @@ class Run:
         return load(self.tasks[task].source)
 
     def seeds(self, task: str, ranked: bool = False) -> range:
-        return self.profile.seeds_of(task, ranked)
+        """Saved scores are one model's, so they have one seed."""
+        seeds = self.profile.seeds_of(task, ranked)
+        return seeds[:1] if self.tasks[task].recipe_name == "scores" else seeds
 
-    def plan(self, task: str, seed: int, imbalance: float | None = None) -> Plan:
-        return self._plan(task, seed, imbalance)
+    def plan(self, task: str, seed: int, imbalance: float | None = None, fold: int = 0) -> Plan:
+        return self._plan(task, seed, imbalance, fold)
 
     def trials(self, entry: Entry, seeds: Sequence[int] | None = None) -> tuple[Trial, ...]:
         """An entry's trial for each seed, not yet run."""
         seeds = seeds or self.seeds(entry.task, entry.ranked)
-        return tuple(
-            self._trial(self.plan(entry.task, each, entry.imbalance), entry) for each in seeds
-        )
+        return tuple(self._trial(entry, seed) for seed in seeds)
 
     def require(self, units: Iterable[Unit]) -> None:
         """Have these units in the cache, or raise the reason why not."""
@@ -112,19 +115,39 @@ class Run:
         self.require(trials := self.trials(entry))
         return self.count(trials, split)
 
+    def curves(self, entry: Entry) -> list[Curve] | None:
+        """Each seed's curve of risk against coverage, if the entry's rule has a knob."""
+        self.require(trials := self.trials(entry))
+        return [curve for trial in trials if (curve := trial.curve(self.cache))] or None
+
     def _count(self, trials: tuple[Trial, ...], split: str) -> Tally:
         """The tally of finished trials, one per seed."""
         predictions = [trial.artifact(self.cache).tensors[split] for trial in trials]
         rows = [getattr(trial.data, split) for trial in trials]
         return Tally(trials[0].taxonomy, rows, predictions)
 
-    def _new_plan(self, name: str, seed: int, imbalance: float | None) -> Plan:
+    def _new_trial(self, entry: Entry, seed: int) -> Trial:
+        if entry.matched:
+            return self.plan(entry.task, seed).matched(entry.method, entry.alpha)
+        how = (
+            entry.method,
+            entry.alpha,
+            entry.leaves_only,
+            self.profile.accuracy if entry.ranked else None,
+        )
+        folds = range(self.data(entry.task).folds)
+        return JoinedTrial.of(
+            [self.plan(entry.task, seed, entry.imbalance, fold).trial(*how) for fold in folds]
+        )
+
+    def _new_plan(self, name: str, seed: int, imbalance: float | None, fold: int) -> Plan:
         task, first_seed = self.tasks[name], self.seeds(name)[0]
-        if task.source.name == "power":
-            imbalance = imbalance or task.source.imbalance
-            task = replace(task, source=replace(task.source, seed=seed, imbalance=imbalance))
+        source = replace(task.source, fold=fold)
+        if name == "power" and not source.own:
+            source = replace(source, seed=seed, imbalance=imbalance or source.imbalance)
         follows = self.profile.tune_once and seed != first_seed
-        first = self.plan(name, first_seed, imbalance) if follows else None
+        first = self.plan(name, first_seed, imbalance, fold) if follows else None
+        task = replace(task, source=source)
         return Plan(task, seed, self.profile, self.cache, self.scheduler.notes, first)
 
     def _measure(self, experiment: "Experiment") -> Findings:
@@ -139,9 +162,3 @@ class Run:
         findings.seconds = time.perf_counter() - started
         findings.unit_seconds = sum(map(self.scheduler.seconds, ancestry(self._used)))
         return findings
-
-
-def _new_trial(plan: Plan, entry: Entry) -> Trial:
-    if entry.matched:
-        return plan.matched(entry.method, entry.alpha)
-    return plan.trial(entry.method, entry.alpha, entry.leaves_only)

@@ -1,12 +1,10 @@
-"""The one unit that reads test labels, since the paper compares at equal accuracy."""
+"""The one unit whose predictions depend on test labels: the paper compares at equal accuracy."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from torch import Tensor
-
-from benchmarks.units.trial import Trial
-from benchmarks.units.unit import Artifacts, Unit
+from benchmarks.units.trial import Scores, Trial
+from benchmarks.units.unit import Artifacts, Notes, Unit
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -19,9 +17,11 @@ class MatchedTrial(Trial):
     def parents(self) -> list[Unit]:
         return [*super().parents, self.rival]
 
-    def adjust(self, method: Any, test_scores: list[Tensor], cache: Artifacts) -> None:
+    def fit(self, method: Any, cache: Artifacts) -> tuple[Scores, Notes]:
+        scores, notes = super().fit(method, cache)
         leaves, nodes = self.data.test.labels, self.rival.artifact(cache).tensors["test"]
         wanted = self.taxonomy.is_right(nodes, leaves).double().mean()
-        multipliers, accuracies = method.accuracy_curve(test_scores, leaves)
+        multipliers, accuracies = method.accuracy_curve(scores["test"], leaves)
         gaps = (accuracies - wanted).abs().round(decimals=12)
         method.multiplier = float(multipliers[gaps.argmin()])
+        return scores, notes

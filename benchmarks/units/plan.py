@@ -8,10 +8,11 @@ from typing import Any
 from benchmarks.config.plugins import Code
 from benchmarks.config.profile import Profile
 from benchmarks.data import load
+from benchmarks.models.pretrained import is_pretrained
 from benchmarks.units.matched import MatchedTrial
 from benchmarks.units.sweeps import Features, Model, Sweep, best_of
 from benchmarks.units.task import Task
-from benchmarks.units.trial import Trial
+from benchmarks.units.trial import SavedTrial, Trial
 from benchmarks.units.unit import Artifacts, Notes, Unit
 from lam.methods.alpha_search import START
 from lam.methods.layerwise import LAM
@@ -46,13 +47,23 @@ class Plan:
         self._start: Callable[[Training], list[Model]] = cache(self._new_start)
         self.features = cache(self._new_features)
 
-    def trial(self, method: type[Method], alpha: Any, leaves_only: bool = False) -> Trial:
-        # A per-class α differs by seed, so it takes the settings chosen for the search's start.
-        tuned = START if isinstance(alpha, tuple) else alpha
-        first = self.first.trial(method, tuned, leaves_only) if self.first else None
-        candidates = self._candidates(method, alpha, leaves_only, first)
+    def trial(
+        self,
+        method: type[Method],
+        alpha: Any,
+        leaves_only: bool = False,
+        accuracy: float | None = None,
+    ) -> Trial:
+        kind: type[Trial] = SavedTrial
+        candidates = []
+        if load(self.source).kind != "scores":
+            # A per-class α differs by seed, so it takes the settings chosen for the search's start.
+            tuned = START if isinstance(alpha, tuple) else alpha
+            first = self.first.trial(method, tuned, leaves_only, accuracy) if self.first else None
+            kind, candidates = Trial, self._candidates(method, alpha, leaves_only, first)
         alpha = alpha if method.uses_alpha or method.objective.uses_alpha else None
-        return Trial(self.source, self.seed, Code.of(method), alpha, candidates, leaves_only)
+        own = Code.of(method), alpha, candidates, leaves_only, accuracy
+        return kind(self.source, self.seed, *own)
 
     def matched(self, method: type[Method], alpha: Any) -> Trial:
         """A form of DARTS, at LAM's test accuracy."""
@@ -89,7 +100,7 @@ class Plan:
 
     def _new_features(self) -> Features:
         """The inputs of the last layer, for an image task."""
-        if self.recipe.frozen and not self.recipe.pretrain:
+        if self.recipe.frozen and is_pretrained(self.recipe.trunk):
             return Features(self.source, 0, self.recipe.trunk, [])  # The same for every seed.
         start = Training(CrossEntropy, 0, "pretrain" if self.recipe.frozen else "warm_up")
         return Features(self.source, self.seed, self.recipe.trunk, self._start(start))

@@ -18,6 +18,7 @@ from benchmarks.experiments import Leaderboard, select
 from benchmarks.models.pretrained import weights_of
 from benchmarks.units.matched import MatchedTrial
 from benchmarks.units.sweeps import Features
+from lam.methods.curves import Curve
 
 QUICK = ("seeds=1", "alphas.leaderboard=[0.2]")
 
@@ -27,11 +28,17 @@ def smoke(cache, experiments, *changes, table=None):
     return perform(experiments, options, {"table": table} if table else {})
 
 
+def without_curves(tensors):
+    """A curve is a score on the test labels, and no prediction."""
+    return {name: each for name, each in tensors.items() if name not in Curve._fields}
+
+
 def stored(done):
     """Every unit that a run computed, with its tensors and its choices."""
     results = {unit: unit.artifact(done.cache) for unit in done.scheduler.computed}
     return {
-        unit: (r.tensors, r.notes.get("picks"), r.notes.get("rule")) for unit, r in results.items()
+        unit: (without_curves(r.tensors), r.notes.get("picks"), r.notes.get("rule"))
+        for unit, r in results.items()
     }
 
 
