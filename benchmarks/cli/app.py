@@ -135,8 +135,8 @@ def run(
         *inputs.photos(images),
         *inputs.table(table, labels, group, features, ignore, folds),
     ]
-    given = {"alphas.leaderboard": sorted(set(alpha or [0.1])), "accuracy": accuracy}
-    given |= {"recipes.photo.trunk": trunk}
+    alphas = sorted(set(alpha or [0.1]))
+    given = {"alphas.leaderboard": alphas, "accuracy": accuracy, "recipes.photo.trunk": trunk}
     changed = [f"{key}={json.dumps(value)}" for key, value in given.items() if value]
     folders = data_dir.resolve(), cache_dir.resolve(), out
     options = Options(

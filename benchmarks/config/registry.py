@@ -4,6 +4,7 @@ import pkgutil
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
+from itertools import product, starmap
 from pathlib import Path
 from types import ModuleType
 
@@ -35,7 +36,7 @@ def _named(word: str) -> list[type[Method]]:
     if "+" in word and not Path(word).is_file():
         losses, rules = map(_named, word.rsplit("+", 1))
         try:
-            return [paired(loss, rule) for loss in losses for rule in rules]
+            return list(starmap(paired, product(losses, rules)))
         except ValueError as error:
             raise InputError(str(error)) from None
     if word.endswith(".py") or Path(word).is_file():

@@ -63,7 +63,7 @@ def create(name: str, side: int, pretrained: bool) -> tuple[nn.Module, int, dict
 
     config: Any = timm.get_pretrained_cfg(name)
     own = config.input_size[-1]
-    size = {"img_size": side} if config.fixed_input_size and side != own else {}
+    size: Any = {"img_size": side} if config.fixed_input_size and side != own else {}
     overlay = {"file": stored_weights(name)} if pretrained else None
     try:
         body: Any = timm.create_model(
