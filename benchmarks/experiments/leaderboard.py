@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.config.registry import built_in
 from benchmarks.data import Dataset
 from benchmarks.errors import UnitError, explain
 from benchmarks.experiments.experiment import Experiment
 from benchmarks.experiments.run import Entry, Run
+from benchmarks.scoring.metrics import haurc
 from benchmarks.scoring.predictions import Predictions
 from benchmarks.scoring.ranking import best, ranks
 from benchmarks.scoring.records import HEADLINE, Findings
@@ -79,7 +81,13 @@ class Leaderboard(Experiment):
         for entry in entries:
             self.record(run, findings, entry)
             where = {"dataset": data.name, "method": name, "alpha": entry.alpha, "seed": seed}
-            findings.predictions.append(Predictions(where, run.tally(entry), self.max_predictions))
+            tally = run.tally(entry)
+            findings.predictions.append(Predictions(where, tally, self.max_predictions))
+            if curves := run.curves(entry):
+                keys: dict[str, Any] = {"method": name, "alpha": entry.alpha, "split": "test"}
+                findings.add("haurc", haurc(curves, len(tally.first_split)), data, **keys)
+                points = {"coverage": curves[0].coverage.numpy(), "risk": curves[0].risk.numpy()}
+                findings.curves.append(pd.DataFrame(where | points))
         for metric in (*HEADLINE, *self.metrics, "haurc"):
             if each := findings.along("alpha", metric, dataset=data.name, method=name)[1]:
                 findings.add(f"mean_{metric}", average(each), data, method=name, split="test")

@@ -4,7 +4,7 @@ To add one, write a function of a `Tally`, which is most often one call of `Tall
 it in `METRICS` or `BY_LAYER`. An experiment then records it by naming it in its `metrics`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.special import betaincinv
@@ -12,6 +12,7 @@ from scipy.special import betaincinv
 from benchmarks.scoring.samples import LEVEL, SHARE, WORST_CLASS_LEVEL, Samples, per_seed
 from benchmarks.scoring.tally import Tally, ratio
 from lam.costs import cost_of
+from lam.methods.curves import Curve
 
 
 def cost(tally: Tally, alpha: float) -> Samples:
@@ -37,6 +38,11 @@ def hierarchical_f1(tally: Tally) -> Samples:
         shared = np.where(met, shared, tree.parent.numpy()[shared])
     lengths = tree.lengths.numpy()
     return tally.share(2 * lengths[shared], lengths[tally.leaf] + lengths[tally.node])
+
+
+def haurc(curves: Sequence[Curve], rows: int) -> Samples:
+    """The area under each seed's whole curve. It needs a rule's every threshold, not a tally."""
+    return Samples(np.stack([curve.haurc.numpy() for curve in curves]), SHARE, rows)
 
 
 def class_risks(tally: Tally) -> list[Samples]:

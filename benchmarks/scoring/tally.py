@@ -8,10 +8,8 @@ from torch import Tensor
 
 from benchmarks.data import Split
 from benchmarks.scoring.samples import SHARE, Samples
+from benchmarks.units.trial import groups_of
 from lam.taxonomy import Taxonomy
-
-# More groups than this are merged, since each costs a column of every array.
-MAX_GROUPS = 50
 
 
 class Tally:
@@ -29,7 +27,7 @@ class Tally:
         self, taxonomy: Taxonomy, splits: Sequence[Split], predictions: Sequence[Tensor]
     ) -> None:
         self.taxonomy, self.first_split, self.first_nodes = taxonomy, splits[0], predictions[0]
-        groups = [groups_of(split) for split in splits]
+        groups = [groups_of(split).numpy() for split in splits]
         self._shape = len(splits), max(int(each.max()) for each in groups) + 1
         sizes, found = (*self._shape, taxonomy.n_leaves, taxonomy.n_nodes), []
         for seed, (split, nodes) in enumerate(zip(splits, predictions, strict=True)):
@@ -64,11 +62,6 @@ class Tally:
         by_group = sums.reshape(seeds, groups, width)
         whole = by_group.sum(1, keepdims=True)
         return np.concatenate([whole, whole - by_group], 1)
-
-
-def groups_of(split: Split) -> np.ndarray:
-    """The group (rows,) with which each row is left out."""
-    return split.groups.numpy() % MAX_GROUPS
 
 
 def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
