@@ -29,6 +29,7 @@ __all__ = [
     "Decide",
     "Grid",
     "Hedging",
+    "HierarchicalClassifier",
     "LAMClassifier",
     "LeastCost",
     "Method",
@@ -44,6 +45,7 @@ __all__ = [
     "cross_entropy",
     "decide",
     "decompose_costs",
+    "metrics",
     "risk_coverage",
     "solve_game",
     "step_curve",
@@ -52,7 +54,11 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Load scikit-learn and cvxpy only for those who use them."""
+    """Load scikit-learn and pandas only for those who use them."""
+    if name == "metrics":
+        return import_module("lam.metrics")
+    if name == "HierarchicalClassifier":
+        return import_module("lam.estimators.hierarchical_classifier").HierarchicalClassifier
     if name == "LAMClassifier":
         return import_module("lam.estimators.lam_classifier").LAMClassifier
     raise AttributeError(f"module 'lam' has no attribute {name!r}")

@@ -87,6 +87,13 @@ def check_order(labels: Labels) -> None:
             )
 
 
+def check_headings(labels: Labels, expected: tuple[str, ...]) -> None:
+    """Refuse a label column that stands elsewhere than it does among the `expected` headings."""
+    shared = set(labels.headings) & set(expected)
+    if any(labels.headings.index(each) != expected.index(each) for each in shared):
+        raise ValueError(f"the label columns must be {expected}, got {labels.headings}")
+
+
 def shared_lengths(labels: Labels, paths: Sequence[Path], codes: np.ndarray) -> np.ndarray:
     """For each row, how many names from the top its label shares with `paths[code]`."""
     pairs, rows = np.unique(labels.codes * len(paths) + codes, return_inverse=True)

@@ -1,6 +1,5 @@
 import doctest
 import pickle
-import random
 import sys
 
 import numpy as np
@@ -11,12 +10,12 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 
 import lam.estimators.lam_classifier
 from lam import LAMClassifier, cost_matrix
-from lam.training.threads import limit_threads
+from lam.training.in_memory import Fitting
 
 PATHS = [("a", "x"), ("a", "y"), ("b", "x"), ("b", "y"), ("c",)]
 # The two leaves under b coincide, so the best answer there is b itself.
@@ -87,7 +86,7 @@ def test_a_search_over_a_pipeline_takes_data_frames_with_missing_names():
     X, y = pd.DataFrame(X, columns=list("uvw")), pd.DataFrame(padded(y, np.nan))
     grid = {"lamclassifier__effort": [0.001, 0.2]}
     with config_context(transform_output="pandas"):
-        search = GridSearchCV(make_pipeline(PCA(), quick()), grid, cv=2).fit(X, y)
+        search = GridSearchCV(make_pipeline(PCA(), quick()), grid, cv=KFold(2)).fit(X, y)
         assert search.best_params_ == {"lamclassifier__effort": 0.2}
         assert search.predict(X).shape == (300, 2)
 
@@ -130,28 +129,45 @@ def test_the_units_of_the_features_do_not_matter():
     assert (moved == kept).all()
 
 
-def test_the_seed_alone_decides_the_fit():
-    def weights(seed, global_seed):
-        with torch.random.fork_rng([]), torch.no_grad():
+def test_the_global_seed_is_not_read():
+    def weights(global_seed):
+        with torch.random.fork_rng([]):
             torch.manual_seed(global_seed)
-            fitted = quick(alpha=np.float32(0.25), effort=0.01, random_state=seed).fit(*draw(150))
-        return fitted.networks_[0].weights[0]
+            return (
+                quick(alpha=np.float32(0.25), effort=0.01).fit(*draw(150)).networks_[0].weights[0]
+            )
 
-    assert torch.equal(weights(0, 1), weights(0, 2))
-    assert not torch.equal(weights(0, 1), weights(1, 1))
+    assert torch.equal(weights(1), weights(2))
 
 
-@pytest.mark.parametrize("seed", [None, 0])
-def test_global_state_is_left_alone(seed):
-    def state():
-        numpy_state = pickle.dumps(np.random.get_state())  # noqa: NPY002
-        return torch.get_rng_state().tolist(), numpy_state, random.getstate()
+@pytest.fixture
+def fittings(monkeypatch):
+    """Every `Fitting` that the estimator trains with."""
+    seen, stacks = [], Fitting.stacks
+    monkeypatch.setattr(
+        Fitting, "stacks", lambda self, *rest: seen.append(self) or stacks(self, *rest)
+    )
+    return seen
 
-    before = state()
-    with limit_threads(3):
-        quick(effort=0.01, random_state=seed).fit(*draw(150)).predict(CENTRES)
-        assert torch.get_num_threads() == 3
-    assert state() == before
+
+@pytest.mark.parametrize(("rows", "held"), [(6, 1), (30, 10), (150, 20), (500, 50)])
+def test_settings_are_never_chosen_on_training_rows(fittings, rows, held):
+    quick(effort=0.001).fit(*draw(rows))
+    training, validation = fittings[0].training.inputs, fittings[0].validation.inputs
+    assert (len(validation), len(torch.cat([training, validation]).unique(dim=0))) == (held, rows)
+
+
+@pytest.mark.parametrize("copies", [1, 2], ids=["no row to spare", "very many classes"])
+def test_one_setting_is_trained_where_more_would_mislead_or_be_slow(fittings, copies):
+    y = np.arange(5 if copies == 1 else 700).repeat(copies)
+    quick(effort=0.001).fit(y[:, None], y)
+    assert fittings[0].grid_points == 1
+
+
+def test_a_wild_cell_costs_next_to_nothing():
+    X, y = draw(300)
+    X[0, 0], X[1, 2] = 1e12, -9999
+    assert quick(effort=0.3).fit(X, y).predict(CENTRES).tolist() == BEST
 
 
 @pytest.mark.parametrize("form", [list, lambda y: pd.DataFrame(padded(y, None))])

@@ -1,0 +1,97 @@
+"""Metrics of true and predicted paths, which `sklearn.metrics.make_scorer` takes.
+
+Both are labels in any form that the estimators read, and a predicted path may be empty: the root.
+A prediction is right if the true path starts with it. `cost` and `coverage` must also know the
+tree. Unless given a `taxonomy`, they take it to be that of all the paths that they are shown.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_consistent_length
+
+from lam.costs import cost_of
+from lam.estimators.base import check_number
+from lam.estimators.labels import Labels, check_headings, read_labels, shared_lengths
+from lam.taxonomy import Taxonomy
+
+
+def cost(
+    y_true: Any,
+    y_pred: Any,
+    alpha: float = 0.1,
+    *,
+    taxonomy: Taxonomy | None = None,
+    sample_weight: Any = None,
+) -> float:
+    """The mean of α·layer + [wrong], where every leaf is in layer 0. Lower is better."""
+    check_number(alpha, "alpha", 1)
+    pairs = _Pairs.read(y_true, y_pred)
+    tree, nodes = pairs.locate(taxonomy)
+    # The longest paths may all be missing from these rows, but the columns still show their depth.
+    columns = max(pairs.true.names.shape[1], pairs.predicted.names.shape[1])
+    depth = tree.depth if taxonomy else columns
+    layers = np.where(nodes < tree.n_leaves, 0, depth - _lengths(pairs.predicted))
+    return _mean(cost_of(alpha, layers, ~pairs.right()), sample_weight)
+
+
+def accuracy(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+    """The share of predictions that are right. The root always is."""
+    return _mean(_Pairs.read(y_true, y_pred).right(), sample_weight)
+
+
+def coverage(
+    y_true: Any, y_pred: Any, *, taxonomy: Taxonomy | None = None, sample_weight: Any = None
+) -> float:
+    """The mean of 1 − log(leaves under the prediction) / log(all leaves), right or wrong.
+
+    It is 1 for a leaf and 0 for the root (Goren et al. 2024).
+    """
+    pairs = _Pairs.read(y_true, y_pred)
+    tree, nodes = pairs.locate(taxonomy)
+    return _mean(tree.coverage.numpy()[nodes] * (nodes != tree.root), sample_weight)
+
+
+def hierarchical_f1(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+    """F1 of the nodes on the true and the predicted path but the root, summed over the rows."""
+    true, predicted, shared = _Pairs.read(y_true, y_pred)
+    lengths = _lengths(true) + _lengths(predicted)
+    return 2 * _mean(shared, sample_weight) / _mean(lengths, sample_weight)
+
+
+class _Pairs(NamedTuple):
+    """Each row's two paths, and the number of names from the top that they share."""
+
+    true: Labels
+    predicted: Labels
+    shared: np.ndarray
+
+    @classmethod
+    def read(cls, y_true: Any, y_pred: Any) -> "_Pairs":
+        true, predicted = read_labels(y_true), read_labels(y_pred, allow_root=True)
+        check_consistent_length(true.codes, predicted.codes)
+        check_headings(predicted, true.headings)
+        return cls(true, predicted, shared_lengths(true, predicted.paths, predicted.codes))
+
+    def right(self) -> np.ndarray:
+        return self.shared == _lengths(self.predicted)
+
+    def locate(self, tree: Taxonomy | None) -> tuple[Taxonomy, np.ndarray]:
+        """The tree, and each prediction's lowest node in it."""
+        if tree is None:
+            paths = {*self.true.paths, *self.predicted.paths}
+            inner = {path[:length] for path in paths for length in range(len(path))}
+            tree = Taxonomy.from_paths(paths - inner)
+        nodes = {path: node for node, path in reversed(list(enumerate(tree.paths)))}
+        if unknown := [path for path in self.predicted.paths if path not in nodes]:
+            raise ValueError(f"the predicted path {unknown[0]} is not in the taxonomy")
+        return tree, np.array([nodes[path] for path in self.predicted.paths])[self.predicted.codes]
+
+
+def _lengths(labels: Labels) -> np.ndarray:
+    return np.array(list(map(len, labels.paths)))[labels.codes]
+
+
+def _mean(values: np.ndarray, weights: Any) -> float:
+    check_consistent_length(values, weights)
+    return float(np.average(values, weights=weights))
