@@ -1,6 +1,6 @@
 """This project's own method: four models' probabilities are pooled, reshaped and Bayes decoded.
 
-Its parts were chosen by cross-validation within validation data; docs/methods.md has the figures.
+Its parts were chosen by cross-validation within validation data alone.
 """
 
 import math

@@ -31,7 +31,7 @@ class HierarchicalCrossEntropy(Objective):
             meeting += above[:, None] != above[target]
         joining = log_leaves.new_zeros(models, depth + 1, len(target))
         joining = joining.scatter_add(1, meeting.expand_as(log_leaves), log_leaves.exp())
-        # A sum may underflow, but is never less than its leaf, whose logarithm is exact.
+        # Where a sum underflows, the true leaf's exact logarithm stands in and keeps a gradient.
         sums = joining.cumsum(1)
         log_path = sums.clamp(min=1e-30).log().where(sums > 1e-30, log_truth)
         # A dummy node's conditional probability is 1, so a short path's depths come out right.

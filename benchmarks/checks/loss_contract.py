@@ -1,14 +1,15 @@
 """What every objective must do, tried on made-up scores. A breach is an `InputError`."""
 
 from collections.abc import Sequence
+from inspect import getattr_static
 
 import torch
 from torch import Tensor
 
 from benchmarks.checks.toys import ALPHAS, Toy
 from benchmarks.errors import InputError
-from lam.methods.method import Method
 from lam.methods.objective import Objective, Setting, expand
+from lam.taxonomy import Taxonomy
 from lam.training.loop import class_shares
 
 # A prime, so that the rows' axis is not mistaken for the models' or the classes'.
@@ -17,12 +18,14 @@ _ROWS = 17
 _SURE = 30.0
 
 
-def check_loss(method: type[Method], task: Toy) -> None:
-    kind, classes = method.objective, task.taxonomy.n_leaves
+def check_loss(kind: type[Objective], task: Toy) -> None:
+    classes, outputs = task.taxonomy.n_leaves, kind.outputs(task.taxonomy, 0)
+    if not isinstance(outputs, int) or outputs < 1:
+        raise InputError(f"`outputs` must return a positive whole number, not {outputs!r}")
     alphas = {"alpha": ALPHAS} if kind.uses_alpha else {}
     settings = expand({"lr": (0.01, 0.1), **kind.grid, **alphas})
     shares, target = class_shares(task.training.leaves, classes), task.training.leaves[:_ROWS]
-    shape = len(settings), kind.outputs(task.taxonomy, 0), _ROWS
+    shape = len(settings), outputs, _ROWS
     scores = torch.randn(shape, generator=torch.Generator().manual_seed(0)).mT
 
     def run(settings: Sequence[Setting], scores: Tensor) -> Tensor:
@@ -36,7 +39,7 @@ def check_loss(method: type[Method], task: Toy) -> None:
     if not torch.equal(together, run(settings, scores)):
         raise InputError("the loss changes under one seed; draw random numbers from torch alone")
     for model in 0, len(settings) - 1:
-        # A random loss draws other numbers when alone, so it gets other companions instead.
+        # A random loss draws other numbers when alone, so it gets other neighbours instead.
         if _is_random(kind.build(settings, shares.clone(), task.taxonomy), scores, target):
             others = (2 * scores).index_copy(0, torch.tensor([model]), scores[[model]])
             apart = run(settings, others)[model]
@@ -53,6 +56,24 @@ def check_loss(method: type[Method], task: Toy) -> None:
         run(settings, sure)
     except InputError as error:
         raise InputError(f"{error}, once some rows' top score leads by {_SURE:g}") from None
+    _check_logits(kind, sure[0], task.taxonomy)
+
+
+def _check_logits(kind: type[Objective], scores: Tensor, taxonomy: Taxonomy) -> None:
+    logits, rows = kind.logits(given := scores.clone(), taxonomy), len(scores)
+    widths = taxonomy.n_leaves, len(taxonomy.real)
+    if not isinstance(logits, Tensor) or logits.shape not in [(rows, each) for each in widths]:
+        raise InputError(
+            "the loss's `logits` must turn its outputs into a column for each leaf, or for each "
+            "node in taxonomy.real"
+        )
+    is_default = getattr_static(kind, "logits") is vars(Objective)["logits"]
+    if is_default and scores.shape[1] != taxonomy.n_leaves + kind.extra_outputs:
+        raise InputError("a loss with `outputs` of its own must say how to read them, in `logits`")
+    if not logits.amax(1).isfinite().all():
+        raise InputError("the loss's `logits` are NaN or infinite on finite scores")
+    if not torch.equal(given, scores):
+        raise InputError("the loss's `logits` changes its inputs; avoid in-place operations")
 
 
 def _step(objective: Objective, scores: Tensor, target: Tensor) -> Tensor:

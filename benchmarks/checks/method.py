@@ -3,6 +3,8 @@
 import difflib
 import sys
 from collections import defaultdict
+from collections.abc import Sequence
+from inspect import getattr_static
 from pathlib import Path
 
 from benchmarks.checks.loss_contract import check_loss
@@ -11,6 +13,8 @@ from benchmarks.checks.toys import TREES, Toy, toy, with_rare_classes
 from benchmarks.config.plugins import Code
 from benchmarks.config.registry import built_in, from_file
 from benchmarks.errors import InputError, explain
+from lam.methods.cascade import Cascade
+from lam.methods.hedging import Hedging
 from lam.methods.method import Method
 from lam.methods.objective import CrossEntropy, Objective
 from lam.training.threads import limit_threads
@@ -51,7 +55,8 @@ def faults(method: type[Method]) -> list[str]:
 def first_fault(method: type[Method], task: Toy) -> str | None:
     try:
         with limit_threads(1):
-            check_loss(method, task)
+            for kind in _objectives(method):
+                check_loss(kind, task)
             check_rule(method, task)
     except Exception as error:
         return explain(error)
@@ -67,18 +72,19 @@ def _check_declarations(method: type[Method]) -> None:
     owner = built_in().get(method.name, method)
     if not Code.of(owner).file.samefile(Code.of(method).file):
         raise InputError(f"the name {method.name!r} is taken by a built-in method; choose another")
-    if not (isinstance(method.objective, type) and issubclass(method.objective, Objective)):
-        raise InputError("`objective` must be a subclass of lam.Objective")
-    Code.of(method.objective)  # Raises unless a worker process could find it.
-    for name, values in method.objective.grid.items():
-        is_tuple = isinstance(values, tuple | list) and values
-        if not is_tuple or not all(isinstance(each, int | float) for each in values):
-            raise InputError(f"the grid's {name!r} must be a tuple of numbers, not {values!r}")
-        if name in ("alpha", "lr"):
-            raise InputError(f"the harness sets {name!r}, so the grid needs another name for it")
-    _check_spelling(method, Method)
-    _check_spelling(method.objective, Objective)
-    chooses_by_cost = method.selects_by == "cost" and method.choose is Method.choose
+    if not isinstance(method.summary, str) or "\n" in method.summary:
+        raise InputError("`summary` must be one line of text")
+    if not isinstance(method.companions, tuple | list):
+        raise InputError("`companions` must be a tuple of objectives, even if there is only one")
+    if method.companions and method.choose in (Method.choose, Hedging.choose, Cascade.choose):
+        raise InputError("a method with `companions` must pick its models itself, in `choose`")
+    for kind in _objectives(method):
+        _check_objective(kind)
+    _check_spelling(method)
+    chooses_by_cost = method.selects_by == "cost" and method.choose in (
+        Method.choose,
+        Hedging.choose,
+    )
     if chooses_by_cost and not (method.uses_alpha or method.objective.uses_alpha):
         raise InputError(
             "with `uses_alpha = False` there is no cost to choose a model by; "
@@ -86,9 +92,30 @@ def _check_declarations(method: type[Method]) -> None:
         )
 
 
-def _check_spelling(own: type, base: type) -> None:
+def _objectives(method: type[Method]) -> list[type[Objective]]:
+    return list(dict.fromkeys([method.objective, *method.companions]))
+
+
+def _check_objective(kind: type[Objective]) -> None:
+    if not (isinstance(kind, type) and issubclass(kind, Objective)):
+        raise InputError("`objective`, and any companion, must be a subclass of lam.Objective")
+    Code.of(kind)  # Raises unless a worker process could find it.
+    for name, values in kind.grid.items():
+        is_tuple = isinstance(values, tuple | list) and values
+        if not is_tuple or not all(isinstance(each, int | float) for each in values):
+            raise InputError(f"the grid's {name!r} must be a tuple of numbers, not {values!r}")
+        if name in ("alpha", "lr"):
+            raise InputError(f"the harness sets {name!r}, so the grid needs another name for it")
+    for name in "outputs", "keeps_head", "logits":
+        if not isinstance(getattr_static(kind, name), classmethod | staticmethod):
+            raise InputError(f"a loss's `{name}` must be a @classmethod")
+    _check_spelling(kind)
+
+
+def _check_spelling(own: type) -> None:
     """A misspelt override is never read, and the default is used in silence."""
-    known = {name for name in vars(base) if not name.startswith("_")}
+    bases = [each for each in (Objective, Method, Hedging) if issubclass(own, each)]
+    known = {name for base in bases for name in vars(base) if not name.startswith("_")}
     for name in vars(own).keys() - {each for kind in own.__mro__[1:] for each in dir(kind)}:
         for meant in difflib.get_close_matches(name, known - vars(own).keys(), cutoff=0.85):
             raise InputError(f"{own.__name__} defines `{name}`; did you mean `{meant}`?")
@@ -97,7 +124,9 @@ def _check_spelling(own: type, base: type) -> None:
 def _unused_objectives(methods: list[type[Method]]) -> list[str]:
     """The losses in the methods' file that none of them is trained on."""
     module = sys.modules[methods[0].__module__]
-    used = {each for method in methods for each in getattr(method.objective, "__mro__", ())}
+    declared = [each for method in methods for each in (method.objective, method.companions)]
+    named = [kind for each in declared for kind in (each if isinstance(each, Sequence) else [each])]
+    used = {each for kind in named for each in getattr(kind, "__mro__", ())}
     kinds = [each for each in vars(module).values() if isinstance(each, type)]
     own = [each for each in kinds if issubclass(each, Objective) and each not in used]
     return [each.__name__ for each in own if each.__module__ == module.__name__]

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from benchmarks.checks.toys import ALPHAS, Toy
-from benchmarks.errors import InputError
+from benchmarks.errors import InputError, explain
+from lam.methods.hedging import Hedging
 from lam.methods.method import Method
 from lam.training.in_memory import Fitting, Stack
 from lam.training.network import infer
@@ -24,6 +25,13 @@ def check_rule(method: type[Method], task: Toy) -> None:
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(0)
         stacks = fitting.stacks(method, ALPHAS[0])
+        if method.companions and method.reads_any_scores():
+            try:
+                _apply(method, task, stacks[:1])
+            except (ValueError, LookupError) as error:
+                raise InputError(
+                    f"on saved scores, which have no companions, {explain(error)}"
+                ) from None
         rule, scores, nodes = _apply(method, task, stacks)
         if not torch.equal(nodes, _apply(method, task, stacks)[2]):
             raise InputError(
@@ -37,6 +45,24 @@ def check_rule(method: type[Method], task: Toy) -> None:
                     "a row's prediction depends on the other rows of its batch; compute "
                     "statistics in `fit`, and use no randomness in `predict`"
                 )
+        if isinstance(rule, Hedging):
+            _check_steps(rule, scores, nodes)
+
+
+def _check_steps(rule: Hedging, scores: list[Tensor], predicted: Tensor) -> None:
+    nodes, breaks = steps = rule.steps(scores)
+    if breaks.ndim != 2 or nodes.shape != (len(predicted), breaks.shape[1] + 1):
+        raise InputError("`steps` must give nodes (rows, steps + 1) and breaks (rows, steps)")
+    if breaks.isnan().any() or (breaks[:, 1:] < breaks[:, :-1]).any():
+        raise InputError("the breaks of `steps` must rise along each row, and hold no NaN")
+    if (rule.taxonomy.leaf_counts[steps.at(torch.inf)] < rule.taxonomy.n_leaves).any():
+        raise InputError(
+            "each row's `steps` must end at the root, or no accuracy can be guaranteed"
+        )
+    if not torch.equal(steps.at(rule.threshold), predicted):
+        raise InputError(
+            "`predict` differs from `steps` at the threshold, so the curve is not its own"
+        )
 
 
 def _apply(

@@ -12,11 +12,15 @@ from statistics import geometric_mean, median
 from typing import Any
 
 import torch
+from torch._dynamo.exc import BackendCompilerFailed
 
 from benchmarks.checks import speed_cases as cases
 from benchmarks.execution.hardware import device_name, resolve_device
+from lam import Climb, LeastCost
 
 _SHAPES = (128, 10), (4096, 10), (256, 127), (4096, 127), (256, 1258), (1024, 8142)
+_GAMES = (4096, 10), (4096, 127)
+_LEAVES = [(3000, 10_000)]
 _SECONDS = 0.6  # Spent on each pair, unless one round takes longer.
 
 
@@ -35,10 +39,12 @@ class Row:
 
 
 ROWS = (
-    Row("Game, α ≤ ½", "cvxpy", cases.solver, [(4096, 10), (4096, 127)], 2000, faster=True),
+    Row("Game, α ≤ ½, compiled", "cvxpy", cases.compiled_solver, _GAMES, 2000, faster=True),
+    Row("Game, α ≤ ½, few classes", "cvxpy", cases.solver, _GAMES[:1], 700, faster=True),
+    Row("Game, α ≤ ½, many classes", "cvxpy", cases.solver, _GAMES[1:], 1700, faster=True),
     Row("Loss, α ≤ ½", "cross_entropy", partial(cases.loss, 0.3), _SHAPES, 2, worst=4),
     Row("Loss, α = 0.9", "cross_entropy", partial(cases.loss, 0.9), _SHAPES, 4),
-    Row("Loss, α per class", "cross_entropy", partial(cases.loss, None), _SHAPES, 20),
+    Row("Loss, α per class", "cross_entropy", partial(cases.loss, None), _SHAPES, 8, worst=16),
     Row("CNN step", "cross-entropy", cases.cnn_step, [(128, 10)], 1.05),
     Row(
         "120 CIFAR10 heads",
@@ -52,6 +58,13 @@ ROWS = (
         "36 bird heads", "one at a time", partial(cases.sweep, 512, 256, 3), [(3809, 127)], 2, True
     ),
     Row("DARTS, 20 targets", "dense bisection", cases.darts, [(10_000, 1258)], 50, faster=True),
+    Row("Fitting Bayes decoding", "softmax", partial(cases.fitting, LeastCost), _LEAVES, 10),
+    Row("Fitting climbing", "softmax", partial(cases.fitting, Climb), _LEAVES, 10),
+    Row(
+        "Predicting by Bayes decoding", "softmax", partial(cases.predicting, LeastCost), _LEAVES, 3
+    ),
+    Row("Predicting by climbing", "softmax", partial(cases.predicting, Climb), _LEAVES, 3),
+    Row("The exact risk-coverage curve", "softmax", cases.curve, _LEAVES, 6),
 )
 
 
@@ -81,7 +94,11 @@ def _measure(row: Row, device: str) -> dict[str, Any]:
     shapes, ratios = [], []
     for rows, classes in row.shapes:
         torch.manual_seed(0)
-        ours, peer = _medians(row.case(rows, classes, device), device)
+        try:
+            ours, peer = _medians(row.case(rows, classes, device), device)
+        except BackendCompilerFailed:
+            print("  not measured: torch.compile failed, as it does without a C++ compiler")
+            return {"name": row.name, "peer": row.peer, "shapes": [], "ratio": None, "met": None}
         ratios.append(peer / ours if row.faster else ours / peer)
         shapes.append({"rows": rows, "classes": classes, "seconds": ours, "peer_seconds": peer})
         times = f"{1e3 * ours:10.3f} ms against {1e3 * peer:10.3f} ms"

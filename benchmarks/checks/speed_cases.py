@@ -1,7 +1,8 @@
 """What is timed. Each case gives our way and its peer's, as functions, on seeded inputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -14,6 +15,9 @@ from lam.costs import abstention_costs
 from lam.game.loss import abstention_loss
 from lam.game.oracle import solve_lp
 from lam.game.solution import solve_game
+from lam.methods.curves import risk_coverage
+from lam.methods.decoding import Climb
+from lam.methods.hedging import Hedging
 from lam.methods.layerwise import Abstention
 from lam.methods.objective import CrossEntropy, Objective, expand
 from lam.taxonomy import Taxonomy
@@ -23,12 +27,22 @@ from lam.training.schedule import Schedule
 from lam.training.stepper import Stepper
 
 Pair = tuple[Callable[[], object], Callable[[], object]]
+# About as many genera, families, orders, classes and kingdoms as iNaturalist has.
+_INATURALIST = 4412, 1120, 273, 57, 6
 
 
-def solver(rows: int, classes: int, device: str) -> Pair:
+def solver(rows: int, classes: int, device: str, solve: Callable[..., object] = solve_game) -> Pair:
     """The closed form, and cvxpy with HiGHS on blocks of rows."""
     scores, costs = torch.randn(rows, classes), abstention_costs(0.3, classes)
-    return partial(solve_game, scores.to(device), 0.3), partial(solve_lp, scores, costs)
+    return partial(solve, scores.to(device), 0.3), partial(solve_lp, scores, costs)
+
+
+def compiled_solver(rows: int, classes: int, device: str) -> Pair:
+    """The same under the caller's `torch.compile`, once it has compiled."""
+    compiled = torch.compile(solve_game, fullgraph=True, dynamic=False)
+    ours, peer = solver(rows, classes, device, compiled)
+    ours()
+    return ours, peer
 
 
 def loss(alpha: float | None, rows: int, classes: int, device: str) -> Pair:
@@ -78,12 +92,7 @@ def darts(rows: int, classes: int, device: str) -> Pair:
 
     The tree is a random one with as many genera, families and orders as iNaturalist's birds.
     """
-    random, path = np.random.default_rng(0), [np.arange(classes)]
-    for below, size in (classes, 595), (595, 149), (149, 33):
-        path.insert(0, np.r_[:size, random.integers(size, size=below - size)][path[0]])
-    tree = Taxonomy.from_paths(zip(*path, strict=True))
-    leaves = torch.randint(classes, (rows,))
-    scores = 2 * torch.randn(rows, classes) + 8 * torch.nn.functional.one_hot(leaves, classes)
+    tree, scores, leaves = _scored(rows, [classes, 595, 149, 33], "cpu")
     method, targets = RewardDARTS(tree, 0.1), np.linspace(0.8, 0.99, 20)
 
     def exact() -> list[float]:
@@ -105,3 +114,36 @@ def darts(rows: int, classes: int, device: str) -> Pair:
         return found
 
     return exact, bisected
+
+
+def fitting(kind: type[Hedging], rows: int, classes: int, device: str) -> Pair:
+    """The temperature and the threshold, beside one softmax of the same scores."""
+    tree, scores, leaves = _scored(rows, [classes, *_INATURALIST], device)
+    return partial(kind(tree, 0.1).fit, [scores], leaves), partial(scores.softmax, 1)
+
+
+def predicting(kind: type[Hedging], rows: int, classes: int, device: str) -> Pair:
+    tree, scores, leaves = _scored(rows, [classes, *_INATURALIST], device)
+    (rule := kind(tree, 0.1)).fit([scores], leaves)
+    return partial(rule.predict, [scores]), partial(scores.softmax, 1)
+
+
+def curve(rows: int, classes: int, device: str) -> Pair:
+    """Climbing's steps, its whole curve, and its area without each of 30 groups."""
+    tree, scores, leaves = _scored(rows, [classes, *_INATURALIST], device)
+    rule, groups = Climb(tree, 0.1), torch.arange(rows) % 30
+    return (
+        lambda: risk_coverage(tree, rule.steps([scores]), leaves, groups),
+        partial(scores.softmax, 1),
+    )
+
+
+def _scored(rows: int, sizes: Sequence[int], device: str) -> tuple[Taxonomy, Tensor, Tensor]:
+    """A random tree with layers of these sizes, its leaves in no order, and a fair model's scores
+    with their true leaves."""
+    random, path = np.random.default_rng(0), [np.arange(sizes[0])]
+    for below, size in pairwise(sizes):
+        path.insert(0, np.r_[:size, random.integers(size, size=below - size)][path[0]])
+    scores, leaves = 2 * torch.randn(rows, sizes[0]), torch.randint(sizes[0], (rows,))
+    scores[range(rows), leaves] += 8
+    return Taxonomy.from_paths(zip(*path, strict=True)), scores.to(device), leaves.to(device)

@@ -84,5 +84,6 @@ class Network(nn.Module):
 def infer(module: nn.Module, inputs: Tensor, device: torch.device | str) -> Tensor:
     """Run a network, or a trunk, over any number of rows in batches. The result is on the CPU."""
     module.to(device).eval()
-    batch = 1024 if inputs.ndim == 2 else max(1, 2**19 // inputs.shape[-1] ** 2)
+    pixels = 2**19 if torch.device(device).type == "cpu" else 2**23
+    batch = 1024 if inputs.ndim == 2 else max(1, pixels // inputs.shape[-1] ** 2)
     return torch.cat([module(rows.to(device)).cpu() for rows in inputs.split(batch)], -2)

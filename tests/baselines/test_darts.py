@@ -13,7 +13,10 @@ each_variant = pytest.mark.parametrize("variant", [RewardDARTS, AbstainDARTS])
 
 def nodes_at(method, multiplier, scores):
     method.multiplier = float(multiplier)
-    return method.predict(scores)
+    nodes = method.predict(scores)
+    values = (method.rewards() + multiplier) * method.probabilities(scores)
+    assert_close(values.gather(1, nodes[:, None])[:, 0], values.amax(1), rtol=1e-12, atol=0)
+    return nodes
 
 
 def rights_at(method, multiplier, scores, leaves):

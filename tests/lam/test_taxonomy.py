@@ -33,6 +33,36 @@ def test_the_sketched_tree(tree):
     assert tree.paths[5:] == (("a", "b"), ("a", "x"), ("z", "b"), ("z", "y"), ("a",), ("z",), ())
 
 
+def test_the_real_nodes_of_the_sketched_tree(tree):
+    assert tree.real.tolist() == [0, 1, 2, 3, 4, 5, 7, 9, 10, 11]
+    assert tree.forks.tolist() == [5, 9, 10, 11]
+    assert tree.leaf_counts.tolist() == [1] * 5 + [2, 1, 1, 1, 3, 2, 5]
+    assert tree.coverage[[0, 6, 9, 11]].tolist() == pytest.approx([1, 1, 0.3174, 0], abs=1e-4)
+    assert Taxonomy.flat(1).coverage.tolist() == [1, 1]
+
+
+def test_edges_give_the_leaves_in_the_order_in_which_they_appear():
+    edges = [("a", "x"), ("top", "b"), ("top", "a"), ("a", 7), ("a", "x")]
+    assert Taxonomy.from_edges(edges) == Taxonomy.from_paths([("a", "x"), ("b",), ("a", "7")])
+
+
+@pytest.mark.parametrize(
+    ("edges", "message"),
+    [
+        (["ra", "bc", "cd", "db", "dx"], "cycle: 'c' > 'd' > 'b' > 'c'"),
+        (["aa"], "cycle: 'a' > 'a'"),
+        (["ra", "rb", "ax", "bx"], "'x' has two parents, 'a' and 'b'"),
+        (["ra", "sb"], "2 roots, such as 'r' and 's'"),
+        (["rab"], "a parent and a child"),
+        ([(n, n + 1) for n in range(1000)], "more than 32 edges below the root"),
+        ([], "needs from 1"),
+    ],
+)
+def test_edges_that_are_no_tree_are_named(edges, message):
+    with pytest.raises(ValueError, match=message):
+        Taxonomy.from_edges(map(tuple, edges))
+
+
 def test_queries_on_the_sketched_tree(tree):
     assert tree.labels_at(1, [4, 2, 0]).tolist() == [3, 0, 0]
     assert tree.labels_at(np.int64(2), np.arange(5, dtype=np.uint8)).tolist() == [0, 0, 0, 1, 1]

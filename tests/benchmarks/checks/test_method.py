@@ -80,6 +80,14 @@ BROKEN = [
     ("ends in -matched", {"extra": "name = 'mine-matched'"}),
     ("no validation rows", {"fit": "scores[0][leaves == 0].quantile(0.5)"}),
     ("selects_by", {"extra": "uses_alpha = False"}),
+    ("`summary` must be one line", {"extra": "summary = 'a\\nb'"}),
+    ("must pick its models itself", {"extra": "companions = (Loss,)"}),
+    ("even if there is only one", {"extra": "companions = Loss"}),
+    ("must be a @classmethod", {"loss_extra": "def outputs(self, taxonomy, layer): return 9"}),
+    ("positive whole number", {"loss_extra": "outputs = classmethod(lambda *_: 9.0)"}),
+    ("how to read them", {"loss_extra": "outputs = classmethod(lambda *_: 20)"}),
+    ("a column for each leaf", {"loss_extra": "logits = classmethod(lambda c, s, t: s[:, 1:])"}),
+    ("`logits` are NaN", {"loss_extra": "logits = classmethod(lambda c, s, t: s.log())"}),
     ("the same `name`", {"predict": "return top\nclass Twin(Rule): name = 'mine'"}),
 ]
 UNUSUAL = [
@@ -108,6 +116,46 @@ def test_each_fault_is_named(tmp_path, capsys, words, parts):
 def test_a_sound_method_passes(tmp_path, capsys, parts):
     assert check_file(write(tmp_path, parts))
     assert capsys.readouterr().out == "mine: ok\n"
+
+
+KNOB = """\
+import lam
+
+class Rule(lam.Climb):
+    name = "mine"
+    def steps(self, scores):
+        nodes, breaks = super().steps(scores)
+        {}
+"""
+POOL = """\
+import lam
+
+class Rule(lam.Method):
+    name = "mine"
+    companions = (lam.CrossEntropy,)
+    def choose(self, candidates, leaves):
+        return [0] * len(candidates)
+    def predict(self, scores):
+        return (scores[0] + scores[1]).argmax(1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("words", "source"),
+    [
+        ("must rise along each row", KNOB.format("return lam.Steps(nodes, 1 - breaks)")),
+        ("must end at the root", KNOB.format("return lam.Steps(nodes[:, :-1], breaks[:, :-1])")),
+        (
+            "the curve is not its own",
+            KNOB.format("return lam.Steps(nodes, breaks)\n    predict = lam.Method.predict"),
+        ),
+        ("on saved scores, which have no companions, IndexError", POOL),
+    ],
+)
+def test_faults_of_a_knob_or_a_pool_are_named(tmp_path, capsys, words, source):
+    (file := tmp_path / "mine.py").write_text(source)
+    assert not check_file(file)
+    assert words in capsys.readouterr().out
 
 
 def test_a_built_in_file_does_not_clash_with_itself(request):

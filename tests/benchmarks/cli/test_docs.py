@@ -45,7 +45,7 @@ def test_the_example_methods_meet_the_contract(tmp_path, capsys):
     for index, source in enumerate(blocks("add-a-method.md", "python")):
         (file := tmp_path / f"example_{index}.py").write_text(source, encoding="utf-8")
         check_file(file)
-    assert capsys.readouterr().out == "margin: ok\nadjusted: ok\n"
+    assert capsys.readouterr().out == "margin: ok\nentropy: ok\nadjusted: ok\n"
 
 
 def test_the_library_examples_hold():
@@ -66,7 +66,8 @@ def test_a_table_is_ranked():
 def test_the_documented_grids_are_those_of_the_code():
     text = (DOCS / "methods.md").read_text(encoding="utf-8")
     documented = dict(re.findall(r"^\| `([A-Z]\w+)` \|.*\| (.+) \|$", text, re.MULTILINE))
-    losses = {method.objective.__name__: method.objective for method in built_in().values()}
+    kinds = [kind for each in built_in().values() for kind in (each.objective, *each.companions)]
+    losses = {kind.__name__: kind for kind in kinds}
     assert documented
     for loss, cell in documented.items():
         axes = re.findall(r"`(\w+)` ([^;]+)", cell)

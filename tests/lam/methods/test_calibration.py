@@ -39,3 +39,35 @@ def test_rows_that_are_all_right_do_not_ask_for_certainty():
 def test_useless_scores_get_the_loss_of_a_guess(sign):
     scores, target = draw(200)
     assert calibrated_log_loss(sign * scores, target) == pytest.approx(math.log(4), abs=0.01)
+
+
+@pytest.mark.parametrize("mask", [-torch.inf, -1e4, -1e9, torch.finfo().min])
+def test_masked_classes_change_nothing(mask):
+    scores, target = draw(500)
+    masked = torch.cat([scores, torch.full((500, 30), mask)], 1)
+    assert fit_temperature(masked, target) == pytest.approx(fit_temperature(scores, target), 1e-3)
+
+
+@pytest.mark.parametrize("value", [1e4, 1e9, torch.inf, -1e9, -torch.inf])
+@pytest.mark.parametrize("is_own", [True, False])
+def test_one_wild_score_changes_little(value, is_own):
+    scores, target = draw(500)
+    before = fit_temperature(scores, target)
+    scores[0, (target[0] + (not is_own)) % 4] = value
+    assert fit_temperature(scores, target) == pytest.approx(before, rel=0.02)
+
+
+def test_rows_with_one_class_left_do_not_flatten_the_others():
+    scores, target = draw(900)
+    scores[300:] = -1e9 * (1 - torch.eye(4)[target[300:]])
+    expected = fit_temperature(scores[:300], target[:300])
+    assert fit_temperature(scores, target) == pytest.approx(expected, rel=0.02)
+
+
+def test_a_weight_is_a_row_repeated():
+    scores, target = draw(500)
+    counts = 1 + 4 * (scores.argmax(1) != target)
+    repeated = fit_temperature(
+        scores.repeat_interleave(counts, 0), target.repeat_interleave(counts)
+    )
+    assert fit_temperature(scores, target, counts) == pytest.approx(repeated, rel=0.01)

@@ -1,9 +1,12 @@
 import pytest
 
+from baselines.best import Best
+from baselines.conditional_softmax import ConditionalSoftmax
 from baselines.label_cvar import LCVaR, Standard
 from baselines.lam_tuned import TunedLAM
 from lam import Taxonomy
 from lam.methods.layerwise import LAM
+from lam.methods.pairing import paired
 from lam.training.algorithm import trainings
 
 TREE = Taxonomy.from_paths(map(tuple, ["ax", "ay", "b"]))
@@ -44,3 +47,19 @@ def test_a_flat_objective_trains_the_leaves_alone():
     assert robust.start == standard
     assert robust.stage_among({"warm_up": 0, "tune": 0}) == "tune"
     assert robust.stage_among({"warm_up": 0, "tune": 0, "full_batch": 0}) == "full_batch"
+
+
+def test_outputs_of_its_own_get_the_warm_up_s_schedule_unless_they_are_the_classes():
+    def stages(taxonomy, is_linear):
+        ((training,),) = trainings(ConditionalSoftmax, 0.1, taxonomy, is_linear)
+        return [stage for *_, stage in history(training)]
+
+    assert stages(TREE, is_linear=False) == ["warm_up", "warm_up"]
+    assert stages(TREE, is_linear=True) == ["warm_up"]
+    assert stages(Taxonomy.flat(3), is_linear=True) == ["warm_up", "tune"]
+
+
+def test_companions_follow_the_layers_and_a_paired_rule_needs_the_leaves_alone():
+    listed = [each for (each,) in trainings(paired(LAM, Best), 0.1, TREE, False)]
+    assert [each.objective for each in listed] == [LAM.objective, *Best.companions]
+    assert {each.layer for each in listed} == {0}
