@@ -63,6 +63,20 @@ def slurm(session: nox.Session) -> None:
 
 
 @nox.session
+def gpu(session: nox.Session) -> None:
+    """Run the CUDA tests, `lam speed` and a slice of the paper profile. See reports/gpu."""
+    out = Path("reports", "gpu")
+    out.mkdir(parents=True, exist_ok=True)
+    run(session, "lam", "speed", "--device", "cuda", "--json", str(out / "speed.json"))
+    run(session, "pytest", "-m", "cuda", extra="dev")
+    part = (
+        "--profile paper --dataset cifar10 --dataset cub --method lam --method deep-gambler-tuned"
+    )
+    size = "--seeds 1 --set max_steps=200 --set grid_points=1 --device cuda"
+    run(session, "lam", "run", *f"{part} {size}".split(), "--out", str(out), *session.posargs)
+
+
+@nox.session
 def oracle(session: nox.Session) -> None:
     """Compare the closed forms and the robust risk with cvxpy on many seeded cases."""
     run(session, "python", "-m", "benchmarks.oracle_check", *session.posargs)

@@ -13,7 +13,8 @@ from benchmarks.errors import InputError, unknown
 from lam.methods.method import Method
 from lam.training.schedule import Stage
 
-PROFILES = ("smoke", "standard", "dinov2", "thorough", "paper")
+_FOLDER = Path(__file__).with_name("profiles")
+PROFILES = sorted(file.stem for file in _FOLDER.glob("*.toml"))
 OWN_TRUNKS = ("cnn", "vgg16")  # Any other is timm's.
 
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -176,11 +177,15 @@ _STRANGE = ("extra_forbidden", "unexpected_keyword_argument")
 
 def _read(name: str) -> dict[str, Any]:
     """A profile's file, over `standard`'s. A recipe with a `warm_up` replaces the standard one."""
-    own = tomllib.loads((Path(__file__).parent / f"profiles/{name}.toml").read_text("utf-8"))
+    own = tomllib.loads((_FOLDER / f"{name}.toml").read_text("utf-8"))
     if name == "standard":
         return own
     base = _read("standard")
-    kept = {k: v for k, v in base["recipes"].items() if "warm_up" not in own["recipes"].get(k, {})}
+    kept = {
+        k: v
+        for k, v in base["recipes"].items()
+        if "warm_up" not in own.get("recipes", {}).get(k, {})
+    }
     return _merge(base | {"recipes": kept}, own)
 
 

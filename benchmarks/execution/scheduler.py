@@ -1,6 +1,7 @@
 """Brings units into the cache: parents first, each once, and a failure stops only its heirs."""
 
 import math
+import time
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from graphlib import TopologicalSorter
@@ -13,6 +14,8 @@ from benchmarks.errors import UnitError, explain
 from benchmarks.execution.cache import Cache
 from benchmarks.execution.pool import Executor
 from benchmarks.units.unit import Notes, Unit, ancestry
+
+LOG_SECONDS = 60
 
 
 class Scheduler:
@@ -59,7 +62,7 @@ class Scheduler:
         ready: list[int] = []
         running: dict[Future[None], Unit] = {}
         with _progress() as progress:
-            bar = progress.add_task("", total=len(todo))
+            bar, logged = progress.add_task("", total=len(todo)), time.monotonic()
             while graph.is_active():
                 for unit in graph.get_ready():
                     heappush(ready, place[unit])
@@ -71,6 +74,10 @@ class Scheduler:
                     self._finish(unit := running.pop(future), future.exception())
                     graph.done(unit)
                     progress.advance(bar)
+                # A log has no room for a bar, and gets a line now and then.
+                if progress.disable and time.monotonic() > logged + LOG_SECONDS:
+                    logged, done = time.monotonic(), progress.tasks[0].completed
+                    progress.print(f"Computed {done:,.0f} of {len(todo):,} units", highlight=False)
 
     def _submit(self, unit: Unit) -> Future[None]:
         for parent in unit.parents:

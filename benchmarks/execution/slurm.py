@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +27,10 @@ from benchmarks.units.unit import Unit
 DEFAULT_JOBS = 16
 ATTEMPTS = 5
 POLL_SECONDS = 5.0
+# A shared file system may show a finished job's answer late. NFS caches a listing for a minute.
+GRACE_SECONDS = 65.0
+# sbatch lets these override a job's script, on which finding the job and its answer relies.
+_OURS = ("JOB_NAME", "ARRAY_INX", "WAIT", "REQUEUE", "OUTPUT", "ERROR", "TIMELIMIT")
 
 
 @dataclass
@@ -35,11 +40,17 @@ class _Request:
     checkpoint_every: float
     future: Future[None] = field(default_factory=Future)
     attempts: int = 0
+    refusals: int = 0
+    last_seen: float = 0
 
 
 class Slurm:
     """Keeps at most `jobs` jobs in the queue. One that leaves it without an answer was killed,
-    pre-empted or timed out, and is submitted again: the unit goes on from its checkpoint."""
+    pre-empted or timed out, and is submitted again: the unit goes on from its checkpoint.
+
+    Once Slurm has taken a job, a refusal is likely to be a limit on the queue or a busy controller,
+    so a refused job waits and is offered again.
+    """
 
     def __init__(self, options: SlurmOptions, device: str, jobs: int | None, out: Path) -> None:
         check_device(device)
@@ -54,6 +65,10 @@ class Slurm:
         # A job that was promised a GPU must fail without one, not crawl along on its CPU.
         self.device = ("cuda" if gpus else "cpu") if device == "auto" else device
         self.slots = jobs or DEFAULT_JOBS
+
+        given = ["PARTITION"] if options.partition else []
+        for name in *_OURS, *given:
+            os.environ.pop(f"SBATCH_{name}", None)
 
         # Jobs travel as pickles, so their folder is new and only this user can write to it.
         out.mkdir(parents=True, exist_ok=True)
@@ -73,7 +88,8 @@ class Slurm:
             additional_parameters={"no-requeue": True},
         )
         self._requests: dict[submitit.Job, _Request] = {}
-        self._keeps_logs = False
+        self._refused: list[_Request] = []
+        self._keeps_logs = self._has_sent = False
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._watcher.start()
@@ -99,18 +115,36 @@ class Slurm:
         try:
             self._requests[self.cluster.submit(_run_job, *work)] = request
         except FailedJobError as error:
-            raise InputError(f"Slurm refused a job: {error}") from error
-        request.attempts += 1
+            if not self._has_sent:
+                raise InputError(f"Slurm refused a job: {error}") from error
+            # While our own jobs fill the queue, waiting is sure to end.
+            request.refusals += not self._requests
+            if request.refusals < ATTEMPTS:
+                self._refused.append(request)
+            else:
+                cause = " ".join(str(error).split())
+                request.future.set_exception(UnitError(f"{request.unit}: Slurm refused: {cause}"))
+            return
+        request.attempts, request.last_seen, self._has_sent = (
+            request.attempts + 1,
+            time.monotonic(),
+            True,
+        )
 
     def _watch(self) -> None:
         while not self._closed.wait(POLL_SECONDS):
             with self._lock:
                 # submitit would ask sacct, which knows nothing on a cluster without accounting.
                 queue = self._ask("squeue", "--all", "--noheader", "--format=%i")
-                for job in list(self._requests):
-                    gone = queue is not None and job.job_id not in queue.split()
-                    if gone or job.paths.result_pickle.exists():
+                for job, request in list(self._requests.items()):
+                    if queue is None or job.job_id in queue.split():
+                        request.last_seen = time.monotonic()
+                    is_lost = time.monotonic() - request.last_seen > GRACE_SECONDS
+                    if is_lost or job.paths.result_pickle.exists():
                         self._settle(job, self._requests.pop(job))
+                waiting, self._refused = self._refused, []
+                for request in waiting:
+                    self._send(request)
 
     def _settle(self, job: submitit.Job, request: _Request) -> None:
         try:
@@ -136,6 +170,8 @@ class Slurm:
         """The output of a command on this run's jobs, or None if Slurm did not answer."""
         # A user's own defaults, such as SQUEUE_STATES, would change which jobs are meant.
         env = {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
+        if "SBATCH_CLUSTERS" in env:
+            env["SLURM_CLUSTERS"] = env["SBATCH_CLUSTERS"]
         done = subprocess.run(
             [*command, f"--name={self.folder.name}"], env=env, capture_output=True, text=True
         )

@@ -53,3 +53,9 @@ def test_a_failure_stops_only_its_heirs(sweep, cache):
     scheduler.attempt([heir, sound])
     assert scheduler.computed == [sound]
     assert scheduler.failures[heir] is scheduler.failures[broken]
+
+
+def test_a_log_shows_progress(sweep, cache, monkeypatch, capsys):
+    monkeypatch.setattr("benchmarks.execution.scheduler.LOG_SECONDS", 0)
+    Scheduler(cache, Inline("cpu"), 60).require([sweep(0), sweep(1)])
+    assert capsys.readouterr().err == "Computed 1 of 2 units\nComputed 2 of 2 units\n"

@@ -7,8 +7,11 @@ import signal
 import socket
 import subprocess
 from contextlib import ExitStack, closing
+from itertools import chain, repeat
+from unittest.mock import Mock
 
 import pytest
+from submitit.core.utils import FailedJobError
 
 from benchmarks.config.options import SlurmOptions
 from benchmarks.config.plugins import Code
@@ -77,6 +80,8 @@ def cluster(tmp_path_factory, monkeypatch, until):
     monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}:/usr/sbin")
     monkeypatch.setattr(slurm, "POLL_SECONDS", 0.2)
+    monkeypatch.setattr(slurm, "GRACE_SECONDS", 0.3)
+    monkeypatch.setenv("SBATCH_JOB_NAME", "a-users-own-default")
 
     with ExitStack() as stack:
 
@@ -185,3 +190,43 @@ def test_a_run_that_cannot_start_is_refused_at_once(options, device, message, ou
     with pytest.raises(InputError, match=message):
         Slurm(options, device, None, out)
     assert not out.exists()
+
+
+@pytest.fixture
+def mock(monkeypatch, out):
+    """An executor whose queue is always empty, and whose sbatch does as a script says."""
+    monkeypatch.setattr(shutil, "which", lambda command: command)
+    monkeypatch.setattr(Slurm, "_ask", lambda self, *command: "")
+    monkeypatch.setattr(slurm, "POLL_SECONDS", 0.01)
+
+    def start(*script):
+        jobs = []
+
+        def submit(*work):
+            jobs.append(job := Mock(job_id="1", **{"result.return_value": None}))
+            if (polls := script[len(jobs) - 1]) == "refuse":
+                raise FailedJobError("too many jobs")
+            job.paths.result_pickle.exists.side_effect = chain([False] * polls, repeat(True))
+            return job
+
+        executor = Slurm(SlurmOptions(), "cpu", 2, out)
+        monkeypatch.setattr(executor.cluster, "submit", submit)
+        return executor, jobs
+
+    return start
+
+
+def test_an_answer_that_shows_late_is_waited_for(mock, sweep, cache):
+    executor, jobs = mock(5)
+    with closing(executor):
+        assert executor.submit(sweep(), cache, 0).exception(60) is None
+    assert len(jobs) == 1
+
+
+@pytest.mark.parametrize(("refusals", "fails"), [(2, False), (20, True)])
+def test_a_refused_job_is_offered_again_and_stops_no_other(mock, sweep, cache, refusals, fails):
+    executor, _ = mock(1, *["refuse"] * refusals, 0)
+    with closing(executor):
+        first, second = (executor.submit(sweep(seed), cache, 0) for seed in (0, 1))
+        assert first.exception(60) is None
+        assert ("too many jobs" in str(second.exception(60))) == fails
