@@ -9,8 +9,7 @@ from rich.table import Column, Table
 from benchmarks.cli.console import console
 from benchmarks.cli.setup import new_run
 from benchmarks.config.options import Options
-from benchmarks.data import describe, is_present
-from benchmarks.data.catalog import built_in
+from benchmarks.data import Reader, describe
 from benchmarks.execution.pool import Inline
 from benchmarks.experiments import Experiment
 from benchmarks.models.weights import find_weights
@@ -21,11 +20,11 @@ def dry_run(experiments: Sequence[Experiment], options: Options) -> None:
     """Print what `reproduce` would do. Nothing is downloaded, and no unit is computed."""
     lines: dict[str, None] = {}
 
-    def get_data(names: list[str]) -> dict[str, str]:
-        absent = [name for name in names if not is_present(name, options.data_dir)]
-        fetched = [name for name in absent if options.download and not built_in(name).on_request]
-        lines.update({f"Would download {name}. {describe(name)}": None for name in fetched})
-        return {name: "it is not on disk" for name in absent if name not in fetched}
+    def get_data(readers: list[Reader]) -> dict[str, str]:
+        absent = [each for each in readers if each.missing(options.data_dir)]
+        fetched = [each for each in absent if options.download and not each.on_request]
+        lines.update({f"Would download {each.name}. {describe(each)}": None for each in fetched})
+        return {each.name: "it is not on disk" for each in absent if each not in fetched}
 
     def get_weights(trunk: str) -> None:
         if not find_weights(trunk):

@@ -21,7 +21,7 @@ from benchmarks.models.weights import obtain_weights
 from benchmarks.units.task import Task
 
 # Each makes sure of what it is asked for, and says why if it cannot.
-GetData = Callable[[list[str]], dict[str, str]]
+GetData = Callable[[list[Reader]], dict[str, str]]
 GetWeights = Callable[[str], str | None]
 
 
@@ -30,9 +30,9 @@ def perform(
 ) -> Run:
     """Fetch what the experiments need, and measure them. `own` is the user's data, by task."""
 
-    def get_data(names: list[str]) -> dict[str, str]:
+    def get_data(readers: list[Reader]) -> dict[str, str]:
         check_writable(options.cache_dir, "--cache-dir")
-        return obtain(names, options.data_dir, options.download)
+        return obtain(readers, options.data_dir, options.download)
 
     with closing(_executor(options)) as executor:
         run = new_run(experiments, options, own, executor, get_data, obtain_weights)
@@ -61,26 +61,28 @@ def new_run(
     if not experiments:
         raise InputError(f"the {profile.name} profile runs only on {', '.join(profile.tasks)}")
     sources = {name: _source(name, profile, options, own.get(name)) for name in names}
-    published = {source.name for source in sources.values() if not source.own}
-    replaceable = {name for name in published if built_in(name).stand_in}
-    forced = replaceable if profile.stand_ins == "always" else set()
-    absent, tasks = get_data(sorted(published - forced)), {}
+    is_real = profile.stand_ins != "always"
+    readers = {name: source.own or built_in(source.name) for name, source in sources.items()}
+    wanted = [each for each in readers.values() if each.downloads or each.stand_in]
+    absent, tasks = get_data([each for each in wanted if is_real or not each.stand_in]), {}
     for name, source in sources.items():
-        dataset = "" if source.own else source.name
-        missing = f"{absent[dataset]}. {how_to_get(dataset)}" if dataset in absent else ""
-        may_stand_in = dataset in replaceable and profile.stand_ins != "never"
-        is_here = not dataset or is_present(dataset, options.data_dir)
-        source = replace(source, stand_in=dataset in forced or not is_here)
-        if missing and strict and not may_stand_in:
-            hint = " Or use --birds cub." if dataset == "aves" else ""
-            raise InputError(f"the {profile.name} profile needs {dataset}: {missing}{hint}")
-        task = _task(name, source, profile)
-        if is_pretrained(task.recipe.trunk) and not (missing and strict):
-            missing = get_weights(task.recipe.trunk) or missing
+        missing = absent.get(source.name, "")
+        if missing and not source.own:
+            missing += f". {how_to_get(source.name)}"
+        if readers[name].stand_in:
+            source = replace(
+                source, stand_in=not is_real or not is_present(source.name, source.data_dir)
+            )
+        may_stand_in = readers[name].stand_in and profile.stand_ins != "never"
+        if not (missing and strict):
+            task = _task(name, source, profile)
+            if is_pretrained(task.recipe.trunk):
+                missing = get_weights(task.recipe.trunk) or missing
         if missing and may_stand_in:
             task = _task(name, replace(source, stand_in=True), smoke)
         elif missing and strict:
-            raise InputError(f"{source.name} cannot be run: {missing}")
+            hint = " Or use --birds cub." if source.name == "aves" else ""
+            raise InputError(f"the {profile.name} profile needs {source.name}: {missing}{hint}")
         tasks[name] = replace(task, missing=missing)
     scheduler = Scheduler(Cache(options.cache_dir), executor, profile.checkpoint_every)
     changes = options.changes if profile != load_profile(profile.name) else ()

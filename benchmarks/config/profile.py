@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError,
 from benchmarks.config.registry import built_in
 from benchmarks.errors import InputError, unknown
 from lam.methods.method import Method
+from lam.methods.objective import CrossEntropy, Grid, Objective
 from lam.training.schedule import Stage
 
 _FOLDER = Path(__file__).with_name("profiles")
@@ -42,7 +43,8 @@ class Recipe(_Strict):
         tune: Every other objective.
         full_batch: In place of `tune`, for objectives that ask for full batches.
         sweeps: Lists of α whose linear heads are trained as one stack.
-        grids: By objective, values that replace those of its own grid.
+        grids: By objective, values that replace those of its own grid. One that tries
+            cross-entropy's weight decays follows any change to those.
     """
 
     trunk: str = ""
@@ -58,6 +60,11 @@ class Recipe(_Strict):
     full_batch: Stage | None = None
     sweeps: tuple[Shares, ...] = ()
     grids: dict[str, dict[str, Annotated[tuple[float, ...], Field(min_length=1)]]] = {}
+
+    def changes_to(self, objective: type[Objective]) -> Grid:
+        follows = objective.grid.get("weight_decay") == CrossEntropy.grid["weight_decay"]
+        shared = self.grids.get(CrossEntropy.__name__, {}) if follows else {}
+        return shared | self.grids.get(objective.__name__, {})
 
     @property
     def stages(self) -> dict[str, Stage]:

@@ -108,7 +108,7 @@ class Plan:
     def _new_stack(self, training: Training, alphas: Sequence[Any]) -> list[Model]:
         recipe, objective = self.recipe, training.objective
         name = training.stage_among(recipe.stages)
-        stage, changes = recipe.stages[name], recipe.grids.get(objective.__name__, {})
+        stage, changes = recipe.stages[name], recipe.changes_to(objective)
         settings = [
             setting if alpha is None else setting | {"alpha": alpha}
             for setting in training.settings(stage, changes, self.profile.grid_points)

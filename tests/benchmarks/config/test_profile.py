@@ -29,7 +29,7 @@ def test_compared_methods_try_equally_many_settings(name):
         for method in contenders():
             training = trainings(method, 0.1, Taxonomy.flat(3), is_linear=True)[0][0]
             stage = recipe.stages[training.stage_among(recipe.stages)]
-            changes = recipe.grids.get(method.objective.__name__, {})
+            changes = recipe.changes_to(method.objective)
             # Others start from the best warm-up, whose tuning is thus common to all.
             if training.start:
                 sizes[method.name] = len(training.settings(stage, changes, profile.grid_points))
