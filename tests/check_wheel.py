@@ -33,10 +33,14 @@ def check(package, root):
 
     report = work / "reports"
     provenance = json.loads((report / "provenance.json").read_text(encoding="utf-8"))
-    assert provenance["commit"] is None, "it ran from the checkout, not from the installed copy"
+    note = libraries / "benchmarks/report/commit.txt"
+    if (CHECKOUT / ".git").exists():
+        head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=CHECKOUT, text=True)
+        assert provenance["commit"] == note.read_text(), "it did not run from the installed copy"
+        assert provenance["commit"].startswith(head.strip())
     assert "has no reference run" not in (report / "index.html").read_text(encoding="utf-8")
     drawn = {path.stem for path in (report / "figures").glob("*.png")}
-    assert drawn == set(provenance["experiments"]), drawn
+    assert drawn == {*provenance["experiments"], "risk-coverage"}, drawn
     print(f"The copy from the {root.name} drew {len(drawn)} figures.")
 
 

@@ -60,7 +60,8 @@ def rank(
         raise unknown("method for --against", against, names)
     run, report, earlier, undrawn = _publish([Leaderboard(chosen, [*data], against)], options, own)
     alphas = ", ".join(map(str, run.profile.alphas.leaderboard))
-    for shown, ranking in rankings(report, brief=True):
+    for board in rankings(report):
+        shown, ranking = board.data, board.table(brief=True)
         title = shown.name if shown.name in own else f"{shown.name} ({shown.grade})"
         table = Table(*ranking.header, box=None)
         for row in ranking.rows:

@@ -52,4 +52,5 @@ def worker_devices(device: str, jobs: int | None) -> list[str]:
 def device_name(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    return str(torch.cpu.get_capabilities()["cpu_name"])
+    facts = torch.cpu.get_capabilities()  # torch documents the architecture alone.
+    return str(facts.get("cpu_name") or facts["architecture"])

@@ -1,23 +1,33 @@
-"""Where a report agrees with the committed reference run."""
+"""Where a report agrees with the committed reference runs."""
 
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from benchmarks import ROOT
-from benchmarks.report.contents import Report, read_document, read_table, where
-from benchmarks.report.views import TextTable, number
+from benchmarks.report.contents import Report, where
+from benchmarks.report.text import TextTable, number
 
 REFERENCE = Path("reports", "reference")
+RUNS = {
+    "standard": "Standard",
+    "other-seeds": "Standard, other seeds",
+    "thorough": "Thorough",
+    "dinov2": "DINOv2",
+}
 _IN_WHEEL = Path(__file__).with_name("reference_run")
-_NUMBERS = ["mean", "low", "high", "n_seeds", "n_groups", "n_rows"]
+_KEYS = ["method", "alpha", "split", "metric", "layer", "leaf", "round", "imbalance", "rows"]
+_IRRELEVANT = ("checkpoint_every", "stand_ins", "more_seeds", "ranking_seeds", "tasks", "skip")
 _ROUNDING = 1e-6  # The tables hold seven digits, and solvers' gaps are noise far below this.
 
 
-def find_reference() -> Path | None:
-    folders = ROOT / REFERENCE, _IN_WHEEL
-    return next((folder for folder in folders if (folder / "claims.json").exists()), None)
+def find_reference() -> Path:
+    return _IN_WHEEL if _IN_WHEEL.exists() else ROOT / REFERENCE
+
+
+def reference_runs(folder: Path) -> dict[str, Report]:
+    """Those that are there, by title."""
+    there = (name for name in RUNS if (folder / name / "provenance.json").exists())
+    return {RUNS[name]: Report(folder / name) for name in there}
 
 
 class Agreement:
@@ -28,62 +38,65 @@ class Agreement:
         differing: The claims among those on which the runs disagree.
     """
 
-    def __init__(self, report: Report, reference: Path) -> None:
-        self.report = report
-        self.provenance = read_document(reference / "provenance.json")
-        self.summary = read_table(reference / "summary.csv")
+    def __init__(self, report: Report, reference: Report) -> None:
+        self.report, self.reference = report, reference
         ours = {claim["id"]: claim["verdict"] for claim in report.claims if claim["parts"]}
         self.verdicts = {
             claim["id"]: claim["verdict"]
-            for claim in read_document(reference / "claims.json")
+            for claim in reference.claims
             if claim["id"] in ours and claim["parts"]
         }
         self.differing = [name for name, verdict in self.verdicts.items() if verdict != ours[name]]
 
     def numbers(self) -> TextTable:
-        rows = [
-            [experiment["title"], self._obstacle(name) or self._compare(name)]
-            for name, experiment in self.report.experiments.items()
-            if not experiment["error"]
-        ]
-        return TextTable(["Experiment", "Numbers against the reference's"], rows)
+        """A row for each experiment on each of its data sets."""
+        rows = []
+        for section in self.report.sections():
+            title = self.report.experiments[section.id]["title"]
+            for task, data in section.data.items():
+                outcome = self._obstacle(section.id, task) or self._compare(section.id, data.name)
+                rows.append([title, data.title, outcome])
+            if where(self.report.summary, experiment=section.id)["dataset"].isna().any():
+                rows.append([title, "", self._compare(section.id, "")])
+        return TextTable(["Experiment", "Data set", "Numbers against the reference's"], rows)
 
-    def _obstacle(self, experiment: str) -> str:
-        """Why an experiment's numbers cannot be compared. Empty if they can."""
-        tasks = self.report.experiments[experiment]["tasks"]
-        runs = self.report.provenance, self.provenance
-        for task in tasks:
-            ours, theirs = (run["data"].get(task, {}) for run in runs)
-            if any(ours.get(key) != theirs.get(key) for key in ("dataset", "grade", "file_digest")):
-                return f"Verdicts alone: the data differs ({self.report.data[task].title})."
-        if tasks and _settings(runs[0], tasks) != _settings(runs[1], tasks):
-            return "Verdicts alone: the settings differ."
+    def _obstacle(self, experiment: str, task: str) -> str:
+        """Why a task's numbers cannot be compared. Empty if they can."""
+        runs = self.report.provenance, self.reference.provenance
+        ours, theirs = (run["data"].get(task, {}) for run in runs)
+        if any(ours.get(key) != theirs.get(key) for key in ("dataset", "grade", "file_digest")):
+            return "Not compared: the data differs."
+        if _settings(runs[0], experiment, task) != _settings(runs[1], experiment, task):
+            return "Not compared: the settings differ."
         return ""
 
-    def _compare(self, experiment: str) -> str:
-        keys = [key for key in self.summary if key not in _NUMBERS]
+    def _compare(self, experiment: str, dataset: str) -> str:
         ours, theirs = (
-            where(table, experiment=experiment).dropna(subset="mean")
-            for table in (self.report.summary, self.summary)
+            where(run.summary.fillna({"dataset": ""}), experiment=experiment, dataset=dataset)
+            for run in (self.report, self.reference)
         )
-        pairs = ours.merge(theirs, on=keys, suffixes=("", "_reference"))
-        pairs = pairs[~pairs["metric"].str.endswith("_rank")]  # A rank has no interval to lie in.
+        pairs = ours.merge(theirs, on=_KEYS, suffixes=("", "_reference"))
+        pairs = pairs.dropna(subset=["mean", "mean_reference"])
+        # These depend on which other methods ran.
+        pairs = pairs[~pairs["metric"].str.contains("_rank|_gap_to_")]
         if pairs.empty:
-            return "Verdicts alone: the reference has none of these numbers."
+            return "Not compared: the reference has none of these numbers."
         gaps = (pairs["mean"] - pairs["mean_reference"]).abs()
-        reach = np.fmax(pairs["high_reference"] - pairs["mean_reference"], 0)
-        equal, inside = (gaps <= _ROUNDING).sum(), (gaps <= reach + _ROUNDING).sum()
-        if equal == len(pairs):
+        equal = gaps <= _ROUNDING
+        if equal.all():
             return f"All {len(pairs):,} values are equal."
+        inside = ~equal & pairs["mean"].between(pairs["low_reference"], pairs["high_reference"])
         worst = pairs["metric"][gaps.idxmax()].replace("_", " ")
         return (
-            f"Of {len(pairs):,} values, {equal:,} are equal and {inside:,} lie within the "
-            f"reference's interval. The largest difference is {number(gaps.max())}, in {worst}."
+            f"Of {len(pairs):,} values, {equal.sum():,} are equal, {inside.sum():,} more lie "
+            f"within the reference's interval, and {(~equal & ~inside).sum():,} outside it. The "
+            f"largest difference is {number(gaps.max())}, in {worst}."
         )
 
 
-def _settings(provenance: dict[str, Any], tasks: list[str]) -> dict[str, Any]:
-    """What in a profile can change the numbers of these tasks."""
-    profile = provenance["profile"]
-    recipes = [profile["recipes"].get(task) for task in tasks]
-    return profile | {"recipes": recipes, "checkpoint_every": None, "stand_ins": None}
+def _settings(provenance: dict[str, Any], experiment: str, task: str) -> dict[str, Any]:
+    """What in a profile can change an experiment's numbers on this task."""
+    profile, dataset = provenance["profile"], provenance["data"][task]["dataset"]
+    seeds = provenance["experiments"].get(experiment, {}).get("seeds", {}).get(dataset)
+    own = {"recipes": profile["recipes"].get(task), "seeds": seeds}
+    return profile | own | dict.fromkeys(_IRRELEVANT)

@@ -38,7 +38,7 @@ papermill_engines.register("shared-kernel", _SharedKernel)
 
 
 def execute(notebooks: dict[str, Path], folder: Path) -> dict[str, str]:
-    """Run each experiment's notebook in `folder`, and save it there. Returns the errors of those
+    """Run each figure's notebook in `folder`, and save it there. Returns the errors of those
     that failed, which are not saved, since a traceback names this machine's paths."""
     folder.mkdir(exist_ok=True)
     errors, host = {}, None

@@ -3,8 +3,8 @@
 import math
 import os
 import platform
-import subprocess
 from contextlib import suppress
+from datetime import UTC, datetime
 from importlib.metadata import requires, version
 from pathlib import Path
 from typing import Any
@@ -13,25 +13,23 @@ import torch
 from packaging.requirements import Requirement
 
 from benchmarks import ROOT
-from benchmarks.data import DataError
+from benchmarks.data import DataError, reader_of
 from benchmarks.errors import without_paths
 from benchmarks.execution.hardware import device_name
-from benchmarks.experiments.run import Run
-from benchmarks.report.contents import FORMAT
+from benchmarks.experiments.run import Entry, Run
+from benchmarks.report.commit import commit
+from benchmarks.report.formats import FORMAT
 
 
-def provenance(run: Run) -> dict[str, Any]:
+def provenance(run: Run, lines: dict[str, int]) -> dict[str, Any]:
+    """`lines` has the length of each of the report's CSV files."""
     needed = [Requirement(line) for line in requires("lam-bench") or []]
     packages = ["lam-bench", *(each.name for each in needed if not each.marker)]
-    methods = {
-        entry.name: (entry.method.label or entry.method.name)
-        + (", matched" if entry.matched else "")
-        for experiment in run.experiments.values()
-        for entry in experiment.entries(run)
-    }
+    entries = [entry for each in run.experiments.values() for entry in each.entries(run)]
     return {
         "format": FORMAT,
-        "commit": _commit(),
+        "date": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        "commit": commit(ROOT),
         "python": platform.python_version(),
         "packages": {name: version(name) for name in packages},
         "hardware": {
@@ -42,11 +40,17 @@ def provenance(run: Run) -> dict[str, Any]:
         },
         "profile": run.profile.model_dump(mode="json"),
         "changes": run.changes,
-        "seeds": list(range(run.profile.seeds)),
         "data": {task: _data(run, task) for task in run.tasks},
-        "methods": methods,
+        "methods": {entry.name: _label(entry) for entry in entries},
+        "summaries": {entry.method.name: entry.method.summary for entry in entries},
         "experiments": {name: _experiment(run, name) for name in run.experiments},
+        "lines": lines,
     }
+
+
+def _label(entry: Entry) -> str:
+    label = entry.method.label or entry.method.name
+    return f"{label}, matched" if entry.matched else label
 
 
 def _experiment(run: Run, name: str) -> dict[str, Any]:
@@ -56,6 +60,7 @@ def _experiment(run: Run, name: str) -> dict[str, Any]:
         **{each: getattr(experiment, each) for each in ("title", "caption", "notebook", "tasks")},
         "error": _without_paths(findings.error, run),
         "failures": {each: _without_paths(why, run) for each, why in findings.failures.items()},
+        "seeds": {dataset: list(seeds) for dataset, seeds in findings.seeds.items()},
         "seconds": round(findings.seconds, 1),
         "unit_seconds": None if math.isnan(spent) else round(spent, 1),
     }
@@ -66,8 +71,10 @@ def _data(run: Run, name: str) -> dict[str, Any]:
     recipe = task.recipe
     described: dict[str, Any] = {
         "dataset": task.source.name,
+        "title": reader_of(task.source).title or task.source.name,
+        "own": task.source.own is not None,
         "missing": _without_paths(task.missing, run),
-        "model": {"trunk": recipe.trunk, "frozen": recipe.frozen, "hidden": recipe.hidden},
+        "model": recipe.model_dump(include={"trunk", "frozen", "trained_stages", "hidden"}),
     }
     with suppress(DataError):  # The experiments that needed it report why it cannot be read.
         data = run.data(name)
@@ -78,18 +85,9 @@ def _data(run: Run, name: str) -> dict[str, Any]:
             each: len(getattr(data, each)) for each in ("train", "validation", "test")
         }
         described["layer_sizes"] = data.taxonomy.sizes
+        if data.kind == "scores":
+            described["model"] = None
     return described
-
-
-def _commit() -> str | None:
-    """None unless this is a checkout: an installed copy may sit inside another repository."""
-    if not (ROOT / ".git").exists():
-        return None
-    command = ["git", "describe", "--always", "--abbrev=40", "--dirty", "--exclude=*"]
-    with suppress(OSError, subprocess.CalledProcessError):
-        done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
-        return done.stdout.strip()
-    return None
 
 
 def _without_paths(message: str, run: Run) -> str:

@@ -15,7 +15,7 @@ from filelock import FileLock
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from benchmarks.errors import InputError, check_writable
-from benchmarks.report.contents import TABLES
+from benchmarks.report.formats import LEADERBOARD_TABLES, TABLES
 
 _MANIFEST, _STAGING, _EARLIER = ".report.json", ".report-staging-", "earlier"
 
@@ -62,7 +62,11 @@ def check_free(out: Path) -> None:
     check_writable(out, "--out")
     with FileLock(out / ".report.lock"):
         _finish(out)
-        _refuse_others(out, _Manifest.read(out).files, [*TABLES, "index.html"])
+        _refuse_others(
+            out,
+            _Manifest.read(out).files,
+            [*TABLES, *LEADERBOARD_TABLES, "ranking.tex", "index.html"],
+        )
 
 
 def publish(out: Path, write: Callable[[Path], object], *, adopt: bool = False) -> Path | None:

@@ -1,6 +1,6 @@
-"""Makes reports/reference/ and the README's verdicts from a finished standard report.
+"""Makes reports/reference/ and the README's verdicts from the tables of finished runs.
 
-Run it in a checkout, as `python -m benchmarks.report.reference [REPORT_DIR]`.
+Run it in a checkout, as `python -m benchmarks.report.reference`.
 """
 
 import re
@@ -13,89 +13,125 @@ import typer
 from PIL import Image
 
 from benchmarks import ROOT
-from benchmarks.config.profile import load_profile
 from benchmarks.errors import InputError
 from benchmarks.experiments import EXPERIMENTS
-from benchmarks.report.agreement import REFERENCE
+from benchmarks.report.agreement import REFERENCE, RUNS, Agreement, reference_runs
 from benchmarks.report.contents import Report
 from benchmarks.report.page import TEMPLATES
+from benchmarks.report.rankings import rankings
+from benchmarks.report.render import redraw
 
-MAX_BYTES = 3_000_000
+MAX_BYTES = 4_500_000
 _BLOCK = re.compile(r"(?<=<!-- verdicts -->).*?(?=<!-- /verdicts -->)", re.DOTALL)
 # Every value is escaped, so that a label is never read as markup, mathematics or a table's bar.
 _MARKDOWN = TEMPLATES.overlay(
-    finalize=lambda value: re.sub(r"[\\`*_<>\[\]|$&~]", _escape, str(value))
+    finalize=lambda value: re.sub(r"[\\`*_<>\[\]|$&~]", r"\\\g<0>", str(value))
 )
 
 
-def write_reference(folder: Path, checkout: Path) -> None:
-    """Change nothing in `checkout` unless the report in `folder` is fit to be the reference."""
-    if not (folder / "index.html").exists():
-        raise InputError(f"{folder} holds no finished report; make one with `lam reproduce`")
-    report, readme = Report(folder), checkout / "README.md"
-    if faults := _faults(report):
-        raise InputError(f"{folder} cannot be the reference: {'; '.join(faults)}")
+def write_reference(folders: dict[str, Path], checkout: Path) -> None:
+    """`folders` has a report for `standard` and any others of `RUNS`. A run that is left out keeps
+    its committed copy. Nothing in `checkout` changes unless every report is fit for its place."""
+    reports = {name: Report(folder) for name, folder in folders.items()}
+    for name, report in reports.items():
+        report.check()
+        if faults := _faults(name, report, reports["standard"]):
+            raise InputError(f"{report.folder} cannot be the {name} run: {'; '.join(faults)}")
+    readme, target = checkout / "README.md", checkout / REFERENCE
     text = readme.read_text(encoding="utf-8") if readme.exists() else ""
     if not _BLOCK.search(text):
         raise InputError(f"{readme} needs the lines <!-- verdicts --> and <!-- /verdicts -->")
-    verdicts = _MARKDOWN.get_template("verdicts.md").render(report=report)
     with TemporaryDirectory() as temporary:
         staging = Path(temporary, "reference")
-        _fill(staging, report)
+        for name in RUNS:
+            if name in reports:
+                _keep(name, reports[name], staging / name)
+            elif (target / name).exists():
+                shutil.copytree(target / name, staging / name)
+        verdicts = _describe(staging, reports["standard"])
         size = sum(path.stat().st_size for path in staging.rglob("*") if path.is_file())
         if size >= MAX_BYTES:
             raise InputError(f"the reference would take {size:,} bytes; the limit is {MAX_BYTES:,}")
-        shutil.rmtree(checkout / REFERENCE, ignore_errors=True)
-        shutil.copytree(staging, checkout / REFERENCE)
+        for name in RUNS:
+            shutil.rmtree(target / name, ignore_errors=True)
+        shutil.copytree(staging, target, dirs_exist_ok=True)
     readme.write_text(_BLOCK.sub(lambda _: f"\n{verdicts}", text), encoding="utf-8")
 
 
-def _faults(report: Report) -> list[str]:
-    standard = load_profile("standard").model_dump(mode="json")
-    lacking = [
-        name
-        for name in EXPERIMENTS
-        if name not in report.experiments or not (report.folder / f"figures/{name}.png").exists()
-    ]
+def _faults(name: str, report: Report, standard: Report) -> list[str]:
+    profile, experiments = report.provenance["profile"]["name"], report.experiments
+    wanted = "standard" if name == "other-seeds" else name
+    lacking = [each for each in EXPERIMENTS if each not in experiments]
+    failed = [each for each, facts in experiments.items() if facts["error"] or facts["failures"]]
     unreal = [
-        data.name for data in report.data_sets if data.grade not in ("official", "substitute")
+        each.name for each in report.data_sets if each.grade not in ("official", "substitute")
+    ]
+    shared = [
+        data.name for data in report.data_sets if {*report.seeds(data)} & {*standard.seeds(data)}
     ]
     checks = {
-        f"its profile ({report.profile}) is not the standard one as shipped": (
-            report.provenance["profile"] != standard
-        ),
-        f"it lacks {', '.join(lacking)}": lacking,
+        f"its profile is not {wanted}": profile != wanted,
+        "its profile was changed": name == "standard" and report.provenance["changes"],
+        f"it lacks {', '.join(lacking)}": name == "standard" and lacking,
+        f"something failed in {', '.join(failed)}": failed,
         f"it has no real data for {', '.join(unreal)}": unreal,
+        f"it shares seeds with the standard run, on {', '.join(shared)}": (
+            name == "other-seeds" and shared
+        ),
     }
     return [fault for fault, found in checks.items() if found]
 
 
-def _fill(folder: Path, report: Report) -> None:
-    (folder / "figures").mkdir(parents=True)
-    for name in report.experiments:
-        with Image.open(report.folder / f"figures/{name}.png") as image:
-            # A palette takes a third of the space, and line art needs no more colours.
-            small = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
-            small.save(folder / f"figures/{name}.png", optimize=True)
-    for name in "claims.json", "summary.csv", "timings.csv", "provenance.json":
-        shutil.copyfile(report.folder / name, folder / name)
-    packages = report.provenance["packages"].items()
+def _keep(name: str, report: Report, folder: Path) -> None:
+    """A run's verdicts. Unless only its seeds differ, also its numbers and its figures."""
+    folder.mkdir(parents=True)
+    numbers = [] if name == "other-seeds" else ["summary.csv", "timings.csv"]
+    for file in "claims.json", "provenance.json", *numbers:
+        shutil.copyfile(report.folder / file, folder / file)
+    if not numbers:
+        return
+    (folder / "figures").mkdir()
+    with TemporaryDirectory() as temporary:
+        drawn, errors, _ = redraw(report.folder, Path(temporary))
+        if errors:
+            raise InputError(f"{report.folder} has figures that cannot be drawn: {errors}")
+        for path in drawn.glob("figures/*.png"):
+            with Image.open(path) as image:
+                # A palette takes a third of the space, and line art needs no more colours.
+                small = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+                small.save(folder / "figures" / path.name, optimize=True)
+
+
+def _describe(folder: Path, standard: Report) -> str:
+    """Write the reference's own README and requirements, and return the main README's block."""
+    runs = reference_runs(folder)
+    repeat = runs.get(RUNS["other-seeds"])
+    values = {
+        "report": standard,
+        "runs": runs,
+        "boards": rankings(standard),
+        "repeat": repeat and Agreement(standard, repeat),
+    }
+    packages = standard.provenance["packages"].items()
     texts = {
         "requirements.txt": "".join(f"{n}=={v}\n" for n, v in packages if n != "lam-bench"),
-        "README.md": _MARKDOWN.get_template("reference.md").render(report=report),
+        "README.md": _MARKDOWN.get_template("reference.md").render(values),
     }
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8")
+    return _MARKDOWN.get_template("verdicts.md").render(values)
 
 
-def _escape(match: re.Match[str]) -> str:
-    return f"\\{match[0]}"
-
-
-def main(report_dir: Annotated[Path, typer.Argument()] = Path("reports")) -> None:
-    """Make reports/reference/ and the README's verdicts from a finished standard report."""
+def main(
+    standard: Annotated[Path, typer.Argument(help="A standard report.")] = Path("reports"),
+    thorough: Annotated[Path | None, typer.Option(help="A thorough report.")] = None,
+    dinov2: Annotated[Path | None, typer.Option(help="The bird figures on DINOv2.")] = None,
+    other_seeds: Annotated[Path | None, typer.Option(help="Standard, on other seeds.")] = None,
+) -> None:
+    """Make reports/reference/ and the README's verdicts. A run left out stays as it is."""
+    given = dict(zip(RUNS, (standard, other_seeds, thorough, dinov2), strict=True))
     try:
-        write_reference(report_dir, ROOT)
+        write_reference({name: folder for name, folder in given.items() if folder}, ROOT)
     except InputError as error:
         raise SystemExit(f"error: {error}") from None
     print(f"Wrote {REFERENCE} and the verdicts in README.md")

@@ -10,6 +10,7 @@ import pandas as pd
 from benchmarks.claims.document import claims_document
 from benchmarks.claims.errata import errata
 from benchmarks.experiments.run import Run
+from benchmarks.report.formats import count_lines
 from benchmarks.report.provenance import provenance
 from benchmarks.scoring.predictions import PREDICTIONS
 from benchmarks.scoring.records import CURVES, KEYS, SUMMARY, Record
@@ -44,7 +45,9 @@ def write_tables(run: Run, folder: Path) -> None:
         "claims": claims_document(run),
         "errata": errata(run),
         "details": {name: each.details for name, each in findings.items()},
-        "provenance": provenance(run),
+        "provenance": provenance(
+            run, {path.name: count_lines(path) for path in sorted(folder.glob("*.csv"))}
+        ),
     }
     for name, document in documents.items():
         text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)

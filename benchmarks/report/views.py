@@ -1,23 +1,13 @@
-"""A report's numbers as tables of text, for the page and the reference alike."""
+"""A report's measurements, settings and origin as tables of text."""
 
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from benchmarks.report.contents import Report, Section
+from benchmarks.report.contents import Data, Report, Section
+from benchmarks.report.text import Estimate, TextTable, number, span
 
-# Each has a sign, so that none depends on colour.
-VERDICTS = {
-    "supported": "✓",
-    "partly supported": "◐",
-    "absent": "○",
-    "contradicted": "✗",
-    "inconclusive": "?",
-    "not tested": "–",
-}
 _ROW_KEYS = {
     "split": "Split",
     "method": "Method",
@@ -29,86 +19,92 @@ _ROW_KEYS = {
 }
 
 
-Claim = dict[str, Any]  # As in claims.json.
+def stamp(report: Report) -> str:
+    """When a run was made, and from what."""
+    date, commit = report.provenance["date"], report.provenance["commit"]
+    version = f"commit {commit[:7]}{commit[40:]}" if commit else "an unknown commit"
+    return f"{date or 'date not recorded'}, {version}"
 
 
-class TextTable(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
-    title: str = ""
+def one_seed(report: Report) -> list[str]:
+    """The data sets on which models were trained just once."""
+    trained = (data for data in report.data_sets if data.facts["model"])
+    return [data.title for data in trained if len(report.seeds(data)) == 1]
 
 
-def number(value: float | None, digits: int = 4) -> str:
-    if value is None or np.isnan(value):
-        return "n/a"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.{digits}g}"
-
-
-def estimate(row: Any, spec: str = "") -> str:
-    """A record's mean ± half its interval, in the format `spec`. An exact value has no ±."""
-    if np.isnan(row.mean):
-        return "n/a"
-    half, mean = row.high - row.mean, format(row.mean, spec) if spec else number(row.mean)
-    if half == 0:
-        return mean
-    if np.isnan(half):
-        return f"{mean} ± n/a"
-    return f"{mean} ± {half:{spec or ('.0f' if half >= 10 else '.2g')}}"
-
-
-def tally(claims: list[Claim]) -> str:
-    counts = Counter(claim["verdict"] for claim in claims)
-    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-
-
-def by_source(claims: list[Claim]) -> dict[str, list[Claim]]:
-    groups: dict[str, list[Claim]] = {}
-    for claim in claims:
-        groups.setdefault(claim["source"].split(",")[0], []).append(claim)
-    return groups
-
-
-def split_decision(claim: Claim) -> str:
-    """Where a claim's parts disagree, how many have each verdict: one word would hide that."""
-    counts = Counter(part["verdict"] for part in claim["parts"])
-    words = {"supported": "for", "contradicted": "against", "inconclusive": "open"}
-    text = ", ".join(f"{counts[name]} {word}" for name, word in words.items() if counts[name])
-    return f"({text})" if len(counts) > 1 else ""
-
-
-def grounds(report: Report, claim: Claim) -> str:
-    used = (f"{data.full_title} ({data.grade}), {data.model}" for data in report.data_of(claim))
-    return "; ".join(used) or "needs no data"
-
-
-def origin(report: Report) -> dict[str, str]:
+def origin(report: Report) -> TextTable:
     provenance, hardware = report.provenance, report.provenance["hardware"]
-    return {
-        "Commit": provenance["commit"] or "unknown: not run from a git checkout",
+    facts = {
+        "Date": provenance["date"] or "not recorded",
+        "Commit": provenance["commit"] or "unknown",
         "Profile": " ".join([report.profile, *provenance["changes"]]),
-        "Seeds": ", ".join(map(str, provenance["seeds"])),
         "Machine": f"{hardware['system']}, {hardware['processor']}, {hardware['cores']} cores",
         "Trained on": ", ".join(hardware["units_computed_on"]) or "nothing was trained",
         "Python": provenance["python"],
+        "Packages": ", ".join(map(" ".join, provenance["packages"].items())),
     }
+    for data in report.data_sets:
+        if "file_digest" in data.facts and data.grade != "stand-in":
+            facts[f"Files of {data.title}"] = data.facts["file_digest"]
+    return TextTable(["Fact", "Value"], [list(fact) for fact in facts.items()])
 
 
-def numbers(section: Section) -> Iterator[TextTable]:
-    """Every record of an experiment: a table for each data set and each way that rows are keyed."""
+def durations(report: Report) -> TextTable:
+    rows = [
+        [name, number(each["seconds"]), number(each["unit_seconds"])]
+        for name, each in report.experiments.items()
+    ]
+    return TextTable(
+        ["Experiment", "Seconds to measure", "Seconds of its units, cached or not"], rows
+    )
+
+
+def data_sets(report: Report) -> TextTable:
+    rows = []
+    for data in report.data.values():
+        facts = data.facts
+        seeds = span(report.seeds(data)) if report.seeds(data) and facts["model"] else ""
+        counts = " / ".join(map(number, facts.get("rows", {}).values()))
+        sizes = ", ".join(map(str, facts.get("layer_sizes", [])))
+        missing = f"Missing: {facts['missing']}" if facts["missing"] else ""
+        notes = f"{facts.get('note', '')} {missing}".strip()
+        rows.append([data.full_title, data.grade, data.model, seeds, counts, sizes, notes])
+    header = [
+        "Data set",
+        "Grade",
+        "Model",
+        "Seed numbers",
+        "Train / validation / test",
+        "Nodes per layer",
+    ]
+    return TextTable([*header, "Notes"], rows)
+
+
+def methods(report: Report) -> TextTable:
+    """Each method that says what it is, under the name that `--method` takes."""
+    summaries = report.provenance["summaries"].items()
+    rows = [[report.label(name), name, summary] for name, summary in summaries if summary]
+    return TextTable(["Method", "Name", "What it does"], rows)
+
+
+def numbers(section: Section, only: Sequence[Data] = ()) -> Iterator[TextTable]:
+    """An experiment's records: a table for each data set and each way that rows are keyed."""
+    sets = {data.name: data for data in section.data.values()}
+    table = section.table.sort_values("split", kind="stable")
+    if only:
+        table = table[table["dataset"].isin([data.name for data in only])]
     tables: dict[tuple, dict[tuple, dict[str, str]]] = {}
-    records: Any = section.table.sort_values("split", kind="stable").itertuples()
+    records: Any = table.assign(method=table["label"]).itertuples()
     for row in records:
         keys = {key: value for key in _ROW_KEYS if pd.notna(value := getattr(row, key))}
-        if "method" in keys:
-            keys["method"] = row.label
         column = row.metric.replace("_", " ")
         if pd.notna(row.layer):
-            column += f", layer {row.layer:g}"
+            column += f", {sets[row.dataset].layers[int(row.layer)]}"
         if pd.notna(row.leaf):
             column += f", {row.leaf}"
         lines = tables.setdefault((row.data if pd.notna(row.data) else "", *keys), {})
         line = tuple(each if isinstance(each, str) else number(each) for each in keys.values())
-        lines.setdefault(line, {})[column] = estimate(row)
+        lines.setdefault(line, {})[column] = Estimate(row.mean, row.low, row.high)
     for (title, *names), lines in tables.items():
         columns = list(dict.fromkeys(column for cells in lines.values() for column in cells))
         rows = [[*line, *(cells.get(c, "") for c in columns)] for line, cells in lines.items()]
@@ -121,8 +117,7 @@ def settings(section: Section) -> TextTable:
     for _, chosen in section.settings.groupby(["dataset", "method", "setting"], sort=False):
         first, values = chosen.iloc[0], chosen["value"]
         if pd.isna(first["grid"]):
-            ends = dict.fromkeys(map(number, (values.min(), values.max())))
-            cells = [" to ".join(ends), "fitted", "", ""]
+            cells = [span(values), "fitted", "", ""]
         else:
             grid = sorted({each for grid in chosen["grid"] for each in grid.split()}, key=float)
             wins = values.value_counts().sort_index().items()

@@ -11,15 +11,16 @@ from benchmarks.report.contents import Section
 from benchmarks.report.figures.style import ALERT, MUTED
 
 
-def save(figure: Figure, section: Section) -> Image:
-    """Write figures/<id>.png and .pdf in the report's folder, and return the picture."""
+def save(figure: Figure, section: Section, name: str = "") -> Image:
+    """Write figures/<name>.png and .pdf in the report's folder, and return the picture. The name
+    is the experiment's, unless it has several figures."""
     if section.data:
-        note = textwrap.fill(_footnote(section), 160)
+        note = textwrap.fill(_footnote(section), round(17.5 * figure.get_figwidth()))
         figure.supxlabel(note, x=0.008, ha="left", size=7.5, color=MUTED)
     if any(data.grade == "stand-in" for data in section.data.values()):
         look = {"size": 40, "weight": "bold", "color": ALERT, "alpha": 0.18, "rotation": 14}
         figure.text(0.5, 0.5, "STAND-IN DATA", look, ha="center", va="center")
-    return _write(figure, section.report.folder / "figures" / f"{section.id}.png")
+    return _write(figure, section.report.folder / "figures" / f"{name or section.id}.png")
 
 
 def _write(figure: Figure, path: Path) -> Image:
@@ -38,10 +39,12 @@ def _write(figure: Figure, path: Path) -> Image:
 def _footnote(section: Section) -> str:
     """A figure travels without its page, so it names its own data. It names the profile's models
     and seeds only if it rests on them, which its having chosen settings shows."""
-    report, trained, sources = section.report, not section.settings.empty, []
+    sources = []
     for data in section.data.values():
-        kind = "generated data" if data.grade == "stand-in" else f"{data.grade} data"
-        sources.append(f"{data.full_title} ({f'{kind}, {data.model}' if trained else kind})")
-    seeds = f"{report.seeds} seeds" if report.seeds > 1 else "one seed, so no spread over seeds"
-    profile = f"{report.profile}, {seeds}" if trained else report.profile
-    return f"{'; '.join(sources)}. Profile:\N{NO-BREAK SPACE}{profile}."
+        facts = ["generated data" if data.grade == "stand-in" else f"{data.grade} data"]
+        if not section.settings.empty:
+            facts.append(data.model)
+            if data.facts["model"] and (seeds := len(section.seeds.get(data.name, ()))):
+                facts.append(f"{seeds}\N{NO-BREAK SPACE}seeds" if seeds > 1 else "one seed")
+        sources.append(f"{data.full_title} ({', '.join(facts)})")
+    return f"{'; '.join(sources)}. Profile:\N{NO-BREAK SPACE}{section.report.profile}."

@@ -14,12 +14,9 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def intervals(axes: Axes, rows: pd.DataFrame, x: str) -> None:
-    """A bar from each row's `low` to its `high`, cut to the values that its metric can take."""
-    metric, low, high = rows["metric"], rows["low"], rows["high"]
-    low = low.mask((low < 0) & (metric != "estimation_error"), 0)
-    high = high.mask(metric.str.endswith(("rate", "accuracy", "risk")) & (high > 1), 1)
+    """A bar from each row's `low` to its `high`."""
     colours = [method_style(method)["color"] for method in rows["method"]]
-    axes.vlines(rows[x], low, high, colours, linewidth=0.9, alpha=0.6)
+    axes.vlines(rows[x], rows["low"], rows["high"], colours, linewidth=0.9, alpha=0.6)
 
 
 def dodge(rows: pd.DataFrame, x: str, width: float) -> pd.DataFrame:
@@ -30,23 +27,19 @@ def dodge(rows: pd.DataFrame, x: str, width: float) -> pd.DataFrame:
     return rows.assign(x=places + width * (order - (len(methods) - 1) / 2) / len(methods))
 
 
-def legend(figure: Figure, rows: pd.DataFrame, columns: int = 5) -> None:
+def legend(figure: Figure, rows: pd.DataFrame, columns: int = 5, title: str = "") -> None:
     """One legend above all panels: the methods of `rows`, then any line that was given a label."""
     methods = dict(zip(rows["label"], rows["method"], strict=True))
     handles = {label: Line2D([], [], **method_style(name)) for label, name in methods.items()}
     for axes in figure.axes:
         lines, labels = axes.get_legend_handles_labels()
         handles |= dict(zip(labels, lines, strict=True))
-    figure.legend(handles.values(), handles, loc="outside upper center", ncols=columns)
+    figure.legend(
+        handles.values(), handles, loc="outside upper center", ncols=columns, title=title or None
+    )
 
 
 def powers_of_ten(axis: Axis) -> None:
     """Label a log axis in plain text, since mathematical text is off."""
     axis.set_major_formatter(lambda value, _: "10" + f"{np.log10(value):.0f}".translate(_RAISED))
     axis.set_minor_locator(NullLocator())
-
-
-def layer_names(count: int) -> list[str]:
-    """For a bird taxonomy with this many layers."""
-    ranks = ["species", "genus", "family", "order", "root"]
-    return ranks if count == len(ranks) else [f"layer {layer}" for layer in range(count)]

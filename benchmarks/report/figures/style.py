@@ -32,7 +32,7 @@ RC: dict[str, Any] = {
 }
 MUTED, PALE, ALERT = "0.35", "#E8F0F7", "#B2182B"
 
-# Okabe and Ito's palette, then Paul Tol's. Sixteen hues cannot all be told apart by everyone, so no
+# Okabe and Ito's palette, then Paul Tol's. So many hues cannot all be told apart by everyone, so no
 # two methods share a marker either.
 _METHODS = {
     "lam": ("#0072B2", "o"),
@@ -50,9 +50,15 @@ _METHODS = {
     "lhcvar": ("#44AA99", "p"),
     "bias-tuning": ("#AA4499", "d"),
     "group-dro": ("#117733", "h"),
+    "selective": ("#999933", (3, 0, 20)),
+    "p-norm": ("#6644CC", (5, 0, 180)),
+    "hxe": ("#88CCEE", (4, 0, 20)),
+    "conditional-softmax": ("#663300", (3, 0, 45)),
+    "soft-max-margin": ("#225555", (4, 0, 70)),
+    "best": ("#EE3377", (8, 1, 0)),
 }
-_ALIASES = {"lam-returned": "lam", "darts-target": "darts-reward"}
-_SPARE_COLOURS = ("#EE3377", "#663300", "#999933", "#225555", "#6644CC")
+_ALIASES = {"lam-returned": "lam", "lam-one-alpha": "lam-tuned", "darts-target": "darts-reward"}
+_SPARE_COLOURS = ("#CC3311", "#33BB44", "#004488", "#BB66EE", "#997700", "#00A5B5", "#FF8899")
 
 
 def use_style() -> None:
@@ -64,7 +70,7 @@ def method_style(method: str) -> dict[str, Any]:
     """A variant looks like its method. An unknown one is a star that depends on its name alone."""
     name = _ALIASES.get(method, method).removesuffix("-matched").removesuffix("-uncalibrated")
     code = crc32(name.encode())
-    colour, marker = _METHODS.get(name, (_SPARE_COLOURS[code % 5], (4 + code // 5 % 3, 1, 15)))
+    colour, marker = _METHODS.get(name, (_SPARE_COLOURS[code % 7], (4 + code // 7 % 3, 1, 15)))
     return {"color": colour, "marker": marker}
 
 

@@ -1,11 +1,14 @@
 import json
 import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from benchmarks.report.contents import Report, read_table
+from benchmarks.report.contents import Report
+from benchmarks.report.formats import read_table
 from benchmarks.report.render import redraw
 
 
@@ -79,3 +82,19 @@ def drawn(format_1, tmp_path_factory):
 @pytest.fixture
 def drawn_copy(drawn, tmp_path):
     return Copy(shutil.copytree(drawn, tmp_path / "a {copy}"))
+
+
+@pytest.fixture(scope="session")
+def ranked(tmp_path_factory, smoke_cache):
+    """What `lam run` writes, with a method whose label is hard to keep as text."""
+    folder = tmp_path_factory.mktemp("ranked")
+    (folder / "odd.py").write_text(
+        "from baselines.climbing import Climbing\n"
+        "class Odd(Climbing):\n"
+        r"    name, label, summary = 'odd', r'<b>50% & $x_1^2$ \input{a} #é 鳥', '<i>Odd.'",
+        encoding="utf-8",
+    )
+    command = [sys.executable, "-m", "benchmarks.cli", "run", "--profile", "smoke", "--jobs", "1"]
+    command += ["--method", "odd.py", "--method", "lam", "--method", "bayes-decoding"]
+    subprocess.run([*command, "--cache-dir", smoke_cache], cwd=folder, check=True)
+    return folder / "reports"

@@ -6,6 +6,7 @@ from matplotlib.text import Text
 
 from benchmarks.config.registry import built_in
 from benchmarks.experiments import EXPERIMENTS
+from benchmarks.report.contents import Report
 from benchmarks.report.figures import canvas
 from benchmarks.report.figures.style import method_style
 
@@ -18,7 +19,7 @@ def figure_of(monkeypatch):
 
     def run(report, name):
         names = {"folder": report.folder, "experiment": name}
-        for cell in nbformat.read(report.section(name).notebook, 4).cells:
+        for cell in nbformat.read(report.section(name).notebooks[name], 4).cells:
             if cell.cell_type == "code" and cell.id != "parameters":
                 exec(cell.source, names)
         return names["figure"]
@@ -41,7 +42,7 @@ def test_a_substitute_and_a_changed_profile_are_named(figure_of, copy):
     copy.as_real()
     copy.edit_json("provenance", lambda run: run.update(changes=["max_rows=9"]))
     text = words(figure_of(copy.read(), "fig4"))
-    assert "CUB-200, not iNaturalist (substitute data, frozen small CNN)" in text
+    assert "CUB-200, not iNaturalist (substitute data, frozen small CNN, 2 seeds)" in text
     assert "smoke (changed)" in text
     assert "STAND-IN" not in text
 
@@ -53,7 +54,7 @@ def test_points_and_bars_are_the_summarys_means_and_intervals(figure_of, report)
     axes = figure_of(report, "fig4").axes[0]
     np.testing.assert_allclose(axes.lines[0].get_xydata(), rows[["alpha", "mean"]])
     bars = np.array(axes.collections[0].get_segments())[..., 1]
-    np.testing.assert_allclose(bars, rows[["low", "high"]].clip(0, 1))
+    np.testing.assert_allclose(bars, rows[["low", "high"]])
 
 
 def test_matched_darts_is_marked_and_its_gap_printed(figure_of, copy):
@@ -63,7 +64,7 @@ def test_matched_darts_is_marked_and_its_gap_printed(figure_of, copy):
     figure = figure_of(copy.read(), "fig5")
     labels = [text.get_text() for text in figure.legends[0].texts]
     assert [label.endswith(", matched") for label in labels] == [False, True, True]
-    assert words(figure).count("within 0.012 of LAM's") == 2
+    assert "within 0.012 of LAM's" in words(figure)
 
 
 def test_a_gap_that_the_lp_left_undefined_is_marked_and_the_rest_drawn(figure_of, copy):
@@ -85,10 +86,8 @@ def test_every_test_row_enters_the_cascade(figure_of, report):
 
 def test_no_two_methods_share_a_colour_or_a_marker():
     looks = [method_style(name) for name in built_in()]
-    known = [look for look in looks if isinstance(look["marker"], str)]
-    assert len(known) >= 15
     for key in "color", "marker":
-        assert len({look[key] for look in [*known, method_style("a-newcomer")]}) == len(known) + 1
+        assert len({look[key] for look in [*looks, method_style("a-newcomer")]}) == len(looks) + 1
     assert method_style("darts-reward-matched") == method_style("darts-reward")
 
 
@@ -116,3 +115,19 @@ def test_an_awkward_run_is_drawn(figure_of, copy, name):
     assert "iNaturalist Aves" in words(figure)
     assert "one seed" in words(figure)
     assert (odd in words(figure)) == (name == "leaderboard")
+
+
+@pytest.mark.parametrize(("name", "panels"), [("fig5", 2), ("fig7", 1)])
+def test_the_bird_panels_can_stand_alone(figure_of, copy, name, panels):
+    copy.edit_json("provenance", lambda run: run["experiments"][name].update(tasks=["birds"]))
+    copy.edit_csv("summary", lambda table: table[table["dataset"] == "cub"])
+    assert len(figure_of(copy.read(), name).axes) == panels
+
+
+def test_the_leaderboard_shows_paired_differences_from_the_best(figure_of, smoke_report):
+    report = Report(smoke_report)
+    gaps = report.section("leaderboard").rows("mean_cost_gap_to_best", dataset="cub")
+    points, bars = figure_of(report, "leaderboard").axes[0].collections
+    np.testing.assert_allclose(sorted(points.get_offsets()[:, 0]), sorted(gaps["mean"]), atol=1e-6)
+    ends = np.array(bars.get_segments())[..., 0]
+    np.testing.assert_allclose(np.sort(ends, 0), np.sort(gaps[["low", "high"]], 0))

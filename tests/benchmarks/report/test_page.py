@@ -3,9 +3,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+import numpy as np
 import pytest
 
+from benchmarks.report.contents import Report
 from benchmarks.report.page import write_page
+
+NO_REFERENCE = Path(__file__).parent
 
 
 @pytest.fixture(scope="module")
@@ -24,38 +28,61 @@ def page(browser):
         yield context.new_page()
 
 
-def test_the_page_is_whole_and_offline(page, drawn):
-    requests, complaints = [], []
+@pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.parametrize("source", ["drawn", "smoke_report", "ranked"])
+def test_the_page_is_whole_and_offline_and_fits(page, request, source, width):
+    folder, requests, complaints = request.getfixturevalue(source), [], []
+    page.set_viewport_size({"width": width, "height": 800})
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", complaints.append)
     page.on("pageerror", complaints.append)
-    page.goto((drawn / "index.html").as_uri())
+    page.goto((folder / "index.html").as_uri())
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
     assert not complaints
-    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 13
-    assert page.evaluate("document.documentElement.scrollWidth") <= 1366
+    shown = page.evaluate("[...document.images].filter(image => image.naturalWidth).length")
+    assert shown == len(list(folder.glob("figures/*.png"))) > 1
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.locator("table").count() == page.locator("a.csv").count()
+    ids = page.evaluate("[...document.querySelectorAll('[id]')].map(each => each.id)")
     for link in map(urlsplit, page.evaluate("[...new Set([...document.links].map(a => a.href))]")):
         assert link.scheme == "file"
         assert Path(url2pathname(link.path)).is_file()
-        assert not link.fragment or page.locator(f"[id='{link.fragment}']").count() == 1
+        assert not link.fragment or ids.count(link.fragment) == 1
 
 
-def test_the_first_screen_has_each_verdict_with_its_data_and_profile(page, drawn_copy):
+def test_the_first_screen_says_what_held_and_each_claim_has_its_own_place(page, drawn_copy):
     drawn_copy.as_real()
+    change = {"verdict": "contradicted", "data": [{"dataset": "tnbc", "grade": "substitute"}]}
+    drawn_copy.edit_json("claims", lambda claims: claims[7].update(change))
     report = drawn_copy.read()
-    write_page(report, {}, None)
+    write_page(report, {}, NO_REFERENCE)
     page.goto((drawn_copy.folder / "index.html").as_uri())
-    box = page.locator("#verdicts").bounding_box()
+    box = page.locator("#glance").bounding_box()
     assert box["y"] + box["height"] < 768
+    assert "LAM costs less than DARTS" in page.locator("#glance p", has_text="Did not").inner_text()
+    assert "Bayes decoding on" in page.locator("#glance p", has_text="What beats").inner_text()
     for claim in report.claims:
         row = page.locator("#verdicts tr", has_text=claim["statement"])
-        assert row.locator("a").first.get_attribute("href") == f"#{claim['experiment']}"
         assert row.locator(".verdict").inner_text().endswith(claim["verdict"])
-        assert row.locator(".grade").all_inner_texts() == [each["grade"] for each in claim["data"]]
-        assert row.locator("td").last.inner_text() == "smoke (changed)"
+        target = page.locator(row.locator("a").get_attribute("href"))
+        assert target.locator("b").first.inner_text() == claim["statement"]
+    titles = page.locator("#cost-vs-darts .caption b").all_text_contents()
+    assert set(titles) == {"", "TNBC"}
     row = page.locator("#verdicts tr", has_text="more errors")
-    assert "CUB-200, not iNaturalist; frozen small CNN" in row.inner_text()
+    assert "CUB-200, not iNaturalist (substitute); frozen small CNN" in row.inner_text()
     assert page.locator(".notes q").first.inner_text() == "Few <b> $x$."
+
+
+def test_a_forest_plot_puts_zero_the_margin_and_the_interval_on_one_scale(page, smoke_report):
+    [claim] = (each for each in Report(smoke_report).claims if each["id"] == "cvar-between")
+    part = claim["parts"][0]
+    page.goto((smoke_report / "index.html").as_uri())
+    plot = page.locator("#cvar-between .part svg").first
+    marks = (".zero", "x1"), (".margin", "x1"), (".bar", "x1"), (".bar", "x2"), ("circle", "cx")
+    places = [float(plot.locator(mark).get_attribute(x).strip("%")) for mark, x in marks]
+    values = [0, part["margin"], part["low"], part["high"], part["estimate"]]
+    assert np.corrcoef(places, values)[0, 1] > 0.9999
 
 
 def test_what_weakens_a_run_is_said_above_the_verdicts(drawn_copy):
@@ -64,21 +91,23 @@ def test_what_weakens_a_run_is_said_above_the_verdicts(drawn_copy):
         run["data"]["tnbc"]["missing"] = "no cellData.csv"
 
     drawn_copy.edit_json("provenance", weaken)
-    write_page(drawn_copy.read(), {}, None)
+    write_page(drawn_copy.read(), {}, NO_REFERENCE)
     top, rest = (
         (drawn_copy.folder / "index.html").read_text(encoding="utf-8").split('id="verdicts"')
     )
-    for warning in "One seed.", "was changed", "max_rows=9", "Generated data stands in for cub":
+    for warning in "One seed", "was changed", "max_rows=9", "Generated data stands in for cub":
         assert warning in top
-    assert "smoke (changed)" in rest
     assert "no cellData.csv" in rest
 
 
-def test_a_disagreement_with_the_reference_is_shown(drawn_copy, drawn):
+def test_a_disagreement_with_the_reference_is_shown(drawn_copy, drawn, tmp_path):
+    (tmp_path / "standard").symlink_to(drawn)
     drawn_copy.edit_json("claims", lambda claims: claims[0].update(verdict="inconclusive"))
-    write_page(drawn_copy.read(), {}, drawn)
+    write_page(drawn_copy.read(), {}, tmp_path)
     text = " ".join((drawn_copy.folder / "index.html").read_text(encoding="utf-8").split())
     assert "they disagree on 1." in text
+    assert text.count("≠ reference: supported") == 1
+    assert "date not recorded, commit bc7b008" in text
     assert "In the reference run it is supported." in text
 
 
@@ -93,7 +122,7 @@ def test_a_crashed_method_and_a_diverged_setting_are_named(drawn_copy):
     drawn_copy.edit_json(
         "provenance", lambda run: run["experiments"]["leaderboard"].update(failures=failures)
     )
-    write_page(drawn_copy.read(), {}, None)
+    write_page(drawn_copy.read(), {}, NO_REFERENCE)
     text = (drawn_copy.folder / "index.html").read_text(encoding="utf-8")
     assert "Climbing failed, and is not ranked: &lt;b&gt;boom" in text
     assert "Some settings of LAM diverged on cub" in text

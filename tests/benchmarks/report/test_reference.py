@@ -1,83 +1,90 @@
 import re
+import shutil
 
 import pytest
 
-from benchmarks.config.profile import load_profile
 from benchmarks.errors import InputError
-from benchmarks.report.agreement import Agreement
+from benchmarks.report import reference
+from benchmarks.report.agreement import reference_runs
 from benchmarks.report.reference import write_reference
 
 README = "Before\n<!-- verdicts -->\nstale\n<!-- /verdicts -->\nAfter\n"
 
 
 @pytest.fixture
-def standard(drawn_copy):
-    copy = drawn_copy
+def standard(copy, drawn, monkeypatch):
+    monkeypatch.setattr(reference, "redraw", lambda *_: (drawn, {}, None))  # Drawing takes long.
     copy.as_real()
-    profile = load_profile("standard").model_dump(mode="json")
-    copy.edit_json("provenance", lambda run: run.update(profile=profile))
+    copy.edit_json("provenance", lambda run: run.update(changes=[]))
+    copy.replace('"name": "smoke"', '"name": "standard"')
     return copy
 
 
 @pytest.fixture
 def checkout(tmp_path):
-    (tmp_path / "reports/reference").mkdir(parents=True)
-    (tmp_path / "reports/reference/stale.png").touch()
+    (tmp_path / "reports/reference/standard").mkdir(parents=True)
+    (tmp_path / "reports/reference/standard/stale.png").touch()
     (tmp_path / "README.md").write_text(README)
     return tmp_path
 
 
-def test_the_reference_and_the_readme_come_from_the_report(standard, checkout):
-    write_reference(standard.folder, checkout)
-    folder, report = checkout / "reports/reference", standard.read()
-    assert not (folder / "stale.png").exists()
-    assert f"torch=={report.provenance['packages']['torch']}\n" in (
-        (folder / "requirements.txt").read_text()
-    )
+def variant(standard, name):
+    return type(standard)(shutil.copytree(standard.folder, standard.folder.with_name(name)))
+
+
+def test_the_reference_and_the_readme_come_from_the_runs(standard, checkout):
+    repeat, thorough = variant(standard, "repeat"), variant(standard, "thorough")
+    repeat.edit_json("provenance", lambda run: run.update(seeds=[5, 6]))
+    repeat.edit_json("claims", lambda claims: claims[4].update(verdict="contradicted"))
+    thorough.replace('"name": "standard"', '"name": "thorough"')
+    runs = {"standard": standard.folder, "other-seeds": repeat.folder, "thorough": thorough.folder}
+    write_reference(runs, checkout)
+    folder = checkout / "reports/reference"
+    assert not (folder / "standard/stale.png").exists()
+    assert len(list((folder / "other-seeds").iterdir())) == 2
+    torch = standard.read().provenance["packages"]["torch"]
+    assert f"torch=={torch}\n" in (folder / "requirements.txt").read_text()
     page = (folder / "README.md").read_text(encoding="utf-8")
     files = re.findall(r"\]\(([^#)]+)\)", page)
-    assert sum(name.endswith(".png") for name in files) == 13
-    assert all((folder / name).is_file() for name in files)
+    assert sum(name.endswith(".png") for name in files) == 2 * 13
+    assert all((folder / name).is_file() for name in files if not name.startswith(".."))
     assert r"Few \<b\> \$x\$." in page
-    for claim in report.claims:
-        assert re.search(rf"{re.escape(claim['statement'])}\].*;{claim['verdict']}", page)
 
     readme = (checkout / "README.md").read_text(encoding="utf-8")
     assert readme.startswith("Before\n<!-- verdicts -->\nOf 17 claims")
-    assert "LAM's rank by mean cost" in readme
-    assert readme.endswith(").\n<!-- /verdicts -->\nAfter\n")
+    assert readme.endswith(" of 14 |\n<!-- /verdicts -->\nAfter\n")
     assert "No iNaturalist photo was used." in readme
-    assert "more errors. | ✓&nbsp;supported | CUB-200, not iNaturalist (substitute)" in readme
-    assert len(Agreement(report, folder).verdicts) == 17
+    assert "more errors. | ✓ supported | ✗ contradicted | ✓ supported |" in readme
+    assert "16 of 17 verdicts are the same; not error-rises." in readme
+
+    assert len(reference_runs(folder)) == 3
+    shutil.rmtree(standard.folder.with_name("thorough"))
+    write_reference({"standard": standard.folder}, checkout)
+    assert (checkout / "README.md").read_text(encoding="utf-8") == readme
 
 
 @pytest.mark.parametrize(
-    ("spoil", "message"),
+    ("name", "spoil", "message"),
     [
-        (lambda run: run["profile"].update(name="smoke"), "not the standard one"),
-        (lambda run: run["profile"].update(seeds=1), "not the standard one"),
-        (lambda run: run["experiments"].pop("fig6"), "it lacks fig6"),
-        (lambda run: run["data"]["svhn"].update(grade="stand-in"), "no real data for svhn"),
+        ("standard", lambda run: run["profile"].update(name="smoke"), "not standard"),
+        ("standard", lambda run: run.update(changes=["seeds=1"]), "was changed"),
+        ("standard", lambda run: run["experiments"].pop("fig6"), "it lacks fig6"),
+        ("standard", lambda run: run["experiments"]["fig6"].update(error="No"), "failed in fig6"),
+        ("standard", lambda run: run["data"]["svhn"].update(grade="stand-in"), "data for svhn"),
+        ("other-seeds", lambda run: run.update(seeds=[1, 2]), "shares seeds"),
+        ("dinov2", lambda run: None, "not dinov2"),
     ],
 )
-def test_any_other_report_is_refused(standard, checkout, spoil, message):
-    standard.edit_json("provenance", spoil)
+def test_a_report_that_is_unfit_is_refused(standard, checkout, name, spoil, message):
+    unfit = variant(standard, "unfit")
+    unfit.edit_json("provenance", spoil)
     with pytest.raises(InputError, match=message):
-        write_reference(standard.folder, checkout)
-    assert (checkout / "reports/reference/stale.png").exists()
+        write_reference({"standard": standard.folder} | {name: unfit.folder}, checkout)
+    assert (checkout / "reports/reference/standard/stale.png").exists()
     assert (checkout / "README.md").read_text() == README
-
-
-@pytest.mark.parametrize(
-    ("name", "message"), [("figures/fig4.png", "it lacks fig4"), ("index.html", "no finished")]
-)
-def test_an_unfinished_report_is_refused(standard, checkout, name, message):
-    (standard.folder / name).unlink()
-    with pytest.raises(InputError, match=message):
-        write_reference(standard.folder, checkout)
 
 
 def test_a_readme_without_markers_is_refused(standard, checkout):
     (checkout / "README.md").write_text("No markers")
     with pytest.raises(InputError, match="needs the lines"):
-        write_reference(standard.folder, checkout)
+        write_reference({"standard": standard.folder}, checkout)

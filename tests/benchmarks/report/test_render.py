@@ -8,19 +8,22 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from benchmarks.errors import InputError
 from benchmarks.experiments import EXPERIMENTS
-from benchmarks.report.contents import NOTEBOOKS, TABLES
+from benchmarks.report.contents import NOTEBOOKS
+from benchmarks.report.formats import TABLES
 from benchmarks.report.kernel import execute
 from benchmarks.report.render import redraw, render
 
+FIGURES = [*EXPERIMENTS, "risk-coverage"]
+
 
 def test_each_experiment_ships_one_notebook_without_outputs():
-    assert {path.stem for path in NOTEBOOKS.glob("*.ipynb")} == set(EXPERIMENTS)
+    assert {path.stem for path in NOTEBOOKS.glob("*.ipynb")} == set(FIGURES)
     for path in NOTEBOOKS.glob("*.ipynb"):
         assert not any(cell.get("outputs") for cell in nbformat.read(path, 4).cells)
 
 
 def test_each_experiment_has_its_figure_and_executed_notebook(smoke_report):
-    for name in EXPERIMENTS:
+    for name in FIGURES:
         assert (smoke_report / f"figures/{name}.png").read_bytes().startswith(b"\x89PNG")
         assert (smoke_report / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
         notebook = nbformat.read(smoke_report / f"notebooks/{name}.ipynb", 4)
@@ -44,11 +47,11 @@ def test_a_failed_experiment_or_figure_is_shown_and_stops_no_other(copy):
     copy.edit_json("claims", list.clear)
     copy.edit_json("details", lambda details: details["fig1"].pop("names"))
     assert render(copy.folder) == {"fig1": "KeyError: 'names'"}
-    made = {path.name for path in copy.folder.glob("*/*")}
+    made = {path.name for path in copy.folder.glob("[fn]*/*")}
     assert made == {"fig4.png", "fig4.pdf", "fig4.ipynb"}
     page = (copy.folder / "index.html").read_text(encoding="utf-8")
     assert "out of &lt;memory&gt;" in page
-    assert "Its figure was not drawn. KeyError" in page
+    assert "Its figure was not drawn.</b> KeyError" in page
     assert page.count("<img") == 1
 
 
@@ -98,7 +101,7 @@ def test_drawing_in_place_keeps_what_the_user_edited(format_1, tmp_path):
         ("claims.json", None, "claims.json is missing"),
         ("claims.json", lambda text: text[:99], "claims.json is damaged"),
         ("provenance.json", lambda text: b"{}", "provenance.json is damaged: it lacks 'format'"),
-        ("provenance.json", lambda text: b'{"format": 99}', "needs a newer lam-bench"),
+        ("provenance.json", lambda text: b'{"format": 99}', "use a newer lam-bench"),
         ("summary.csv", lambda text: text[:-9], "summary.csv is damaged: it stops"),
         ("summary.csv", lambda text: text.replace(b",mean,", b",x,"), "it lacks 'mean'"),
         ("summary.csv", lambda text: text.replace(b",200,", b",two,"), "summary.csv is damaged"),
@@ -111,3 +114,15 @@ def test_what_is_no_whole_report_is_refused_untouched(copy, name, spoil, message
     with pytest.raises(InputError, match=message):
         redraw(copy.folder)
     assert sorted(copy.folder.iterdir()) == before
+
+
+def test_a_ranking_is_drawn_again_whole_unless_a_table_lost_lines(ranked, tmp_path):
+    out, errors, _ = redraw(ranked, tmp_path)
+    assert not errors
+    for name in "predictions.csv", "curves.csv", "ranking.tex", "index.html":
+        assert (out / name).read_bytes() == (ranked / name).read_bytes()
+    assert "Which claims hold" not in (out / "index.html").read_text(encoding="utf-8")
+    lines = (out / "summary.csv").read_bytes().splitlines(keepends=True)
+    (out / "summary.csv").write_bytes(b"".join(lines[:9]))
+    with pytest.raises(InputError, match=f"has 9 lines, and had {len(lines)}"):
+        redraw(out)

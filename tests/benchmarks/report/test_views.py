@@ -1,24 +1,6 @@
-from types import SimpleNamespace
-
-import numpy as np
 import pandas as pd
-import pytest
 
 from benchmarks.report import views
-
-
-@pytest.mark.parametrize(
-    ("mean", "high", "text"),
-    [
-        (0.12345, 0.13579, "0.1235 ± 0.012"),
-        (13264.0, 13264.0, "13,264"),
-        (250.0, 380.4, "250 ± 130"),
-        (0.5, np.nan, "0.5 ± n/a"),
-        (np.nan, np.nan, "n/a"),
-    ],
-)
-def test_estimates_read_well(mean, high, text):
-    assert views.estimate(SimpleNamespace(mean=mean, high=high)) == text
 
 
 def test_every_record_has_a_cell_of_its_own(report):
@@ -51,3 +33,8 @@ def test_settings_count_winners_and_edges(report):
         ["lr", "0.1 (×2), 1 (×1)", "0.1, 1, 10", "2 low, 0 high, of 3", "6"],
         ["temperature", "0.5 to 1.5", "fitted", "", ""],
     ]
+
+
+def test_tables_name_layers_as_figures_do(report):
+    header = next(views.numbers(report.section("fig5"))).header
+    assert {"non abstained accuracy, species", "non abstained accuracy, order"} <= set(header)

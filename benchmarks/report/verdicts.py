@@ -1,0 +1,121 @@
+"""A report's claims in words, in tables, and as the geometry of a forest plot."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from benchmarks.report.contents import ClaimRecord, Report
+from benchmarks.report.text import Estimate, TextTable, number, span
+
+# Each has a sign, so that none depends on colour.
+SIGNS = {
+    "supported": "✓",
+    "partly supported": "◐",
+    "contradicted": "✗",
+    "absent": "∅",
+    "inconclusive": "?",
+    "not tested": "–",
+}
+_PARTS = {"supported": "for", "absent": "absent", "contradicted": "against", "inconclusive": "open"}
+
+
+def tally(claims: list[ClaimRecord]) -> str:
+    counts = Counter(claim["verdict"] for claim in claims)
+    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in SIGNS if counts[verdict])
+
+
+def rests_on_data(claim: ClaimRecord) -> bool:
+    """Or would, had it been tested."""
+    return bool(claim["data"]) or not claim["parts"]
+
+
+def split_decision(claim: ClaimRecord) -> str:
+    """How many of its parts have each verdict: one word would hide that."""
+    counts = Counter(part["verdict"] for part in claim["parts"])
+    return ", ".join(f"{counts[name]} {word}" for name, word in _PARTS.items() if counts[name])
+
+
+def grounds(report: Report, claim: ClaimRecord) -> str:
+    used = report.data_of(claim)
+    if not used:
+        return "needs no data" if claim["parts"] else claim["reason"]
+    models = dict.fromkeys(data.model for data in used)
+    sets = "; ".join(f"{data.full_title} ({data.grade})" for data in used)
+    return f"{sets}; {', '.join(models)}; {seeds([claim])}"
+
+
+def seeds(claims: list[ClaimRecord]) -> str:
+    """How many those that rest on data have, as in "5 to 40 seeds"."""
+    parts = [(claim, part) for claim in claims if claim["data"] for part in claim["parts"]]
+    counts = span(part.get("n_seeds") or claim["seeds"] for claim, part in parts)
+    return "one seed" if counts == "1" else f"{counts}\N{NO-BREAK SPACE}seeds"
+
+
+def overview(report: Report) -> TextTable:
+    rows = [
+        [c["statement"], c["source"], c["verdict"], split_decision(c), grounds(report, c)]
+        for c in report.claims
+    ]
+    return TextTable(["Claim", "Source", "Verdict", "Parts", "Data and model"], rows)
+
+
+def across(runs: dict[str, Report]) -> TextTable:
+    """Each claim that rests on data, under each run."""
+    first, *_ = runs.values()
+    found = [{claim["id"]: claim for claim in run.claims} for run in runs.values()]
+    rows = []
+    for claim in filter(rests_on_data, first.claims):
+        verdicts = (each.get(claim["id"], {}).get("verdict", "not tested") for each in found)
+        rows.append([claim["statement"], *(f"{SIGNS[each]} {each}" for each in verdicts)])
+    return TextTable(["The source says", *runs], rows)
+
+
+def models(run: Report) -> str:
+    """Those that its verdicts rest on."""
+    used = (data for claim in run.claims for data in run.data_of(claim))
+    sets: dict[str, dict[str, None]] = {}
+    for data in used:
+        sets.setdefault(data.model, {})[data.title] = None
+    return "; ".join(f"{model} ({', '.join(titles)})" for model, titles in sets.items())
+
+
+def estimate(quantity: dict[str, Any]) -> Estimate:
+    """Of a part, or of an item of context."""
+    value = quantity["estimate"]
+    return Estimate(value, quantity.get("low", value), quantity.get("high", value))
+
+
+def parts(claim: ClaimRecord) -> TextTable:
+    rows = []
+    for part in claim["parts"]:
+        value, margin = part["estimate"], part.get("margin")
+        ends = (part.get(name, value) for name in ("corrected_low", "corrected_high"))
+        numbers = [estimate(part), Estimate(value, *ends), number(margin, ".3g") if margin else ""]
+        rows.append([part["name"], part.get("unit", ""), *numbers, part["verdict"], part["note"]])
+    return TextTable(["Part", "Unit", "Value", "Corrected", "Margin", "Verdict", "Note"], rows)
+
+
+def context(claim: ClaimRecord) -> TextTable:
+    rows = [[each["name"], each["unit"], estimate(each)] for each in claim["context"]]
+    return TextTable(["Context, which is not judged", "Unit", "Value"], rows)
+
+
+class Forest(NamedTuple):
+    """Measured parts of one unit, on an axis that holds them all, zero and their margins."""
+
+    unit: str
+    parts: list[dict[str, Any]]
+    low: float
+    high: float
+
+    def place(self, value: float) -> str:
+        """Along the plot, with room at its sides."""
+        return f"{3 + 94 * (value - self.low) / (self.high - self.low or 1):.3f}%"
+
+
+def forests(claim: ClaimRecord) -> Iterator[Forest]:
+    measured = [part for part in claim["parts"] if "level" in part]
+    for unit in dict.fromkeys(part["unit"] for part in measured):
+        own = [part for part in measured if part["unit"] == unit]
+        marks = [part[key] or 0 for part in own for key in ("estimate", "low", "high", "margin")]
+        yield Forest(unit, own, min(0, *marks), max(0, *marks))
