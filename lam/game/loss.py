@@ -161,8 +161,9 @@ def _with_gradient(
     index = as_indices(target, "target", scores.shape[-1]).unsqueeze(-1)
     top = scores.amax(-1, keepdim=True)
     value, adversary = solve(scores, top, alpha)[:2]
-    losses = value + (top - scores.gather(-1, index))
-    return losses.squeeze(-1), adversary.scatter_add_(-1, index, torch.full_like(top, -1))
+    # Not `squeeze`: autograd would not let the caller change that view in place.
+    losses = (value + (top - scores.gather(-1, index))).sum(-1)
+    return losses, adversary.scatter_(-1, index, -1, reduce="add")
 
 
 class _Loss(torch.autograd.Function):
@@ -170,8 +171,7 @@ class _Loss(torch.autograd.Function):
     def forward(ctx: Any, scores: Tensor, target: Tensor, alpha: Any, solve: Solver) -> Tensor:
         losses, gradient = _with_gradient(scores, target, alpha, solve)
         ctx.save_for_backward(gradient)
-        # A copy, since autograd would not let the caller change a view in place.
-        return losses.clone()
+        return losses
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor, *_: Tensor) -> tuple[Tensor, None, None, None]:
