@@ -1,5 +1,6 @@
 """What every experiment declares."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -68,26 +69,24 @@ class Experiment:
 def _choices(trial: Trial, run: Run) -> Iterator[dict[str, Any]]:
     """Each setting that a trial chose, the grid it came from, and what its rule fitted."""
     notes = run.scheduler.notes(trial) or {}
-    for layer, (models, pick) in enumerate(zip(trial.candidates, notes["picks"], strict=True)):
+    entries = zip(trial.candidates, notes["picks"], notes["diverged"], strict=True)
+    tried = Counter(model.sweep.layer for model in set().union(*trial.candidates))
+    own = len(trial.candidates) - len(trial.method.load().companions)
+    for index, (models, pick, diverged) in enumerate(entries):
+        sweep = models[0].sweep
+        where = {"layer": sweep.layer, "candidates": tried[sweep.layer]}
+        prefix = "" if index < own else f"{sweep.objective.load().__name__}."  # A companion's.
         for name, value in models[pick].setting.items():
             grid = sorted({model.setting[name] for model in models})
             if name == "alpha" and len(grid) == 1:
                 continue
             ends = {grid[0]: "low", grid[-1]: "high"} if len(grid) > 1 else {}
-            yield {
-                "layer": layer,
-                "setting": name,
+            yield where | {
+                "setting": prefix + name,
                 "value": value,
                 "edge": ends.get(value, ""),
                 "grid": " ".join(f"{each:g}" for each in grid),
-                "candidates": len(models),
             }
-    for layer, (models, places) in enumerate(zip(trial.candidates, notes["diverged"], strict=True)):
-        if places:
-            yield {
-                "layer": layer,
-                "setting": "diverged",
-                "value": len(places),
-                "candidates": len(models),
-            }
+        if diverged:
+            yield where | {"setting": f"{prefix}diverged", "value": len(diverged)}
     yield from ({"setting": name, "value": value} for name, value in notes["rule"].items())

@@ -11,7 +11,7 @@ from benchmarks.config.registry import resolve
 from benchmarks.experiments import Leaderboard
 from benchmarks.report.tables import write_tables
 
-METHODS = ["lam", "climbing", "standard"]
+METHODS = ["lam", "climbing", "standard", "best"]
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def first_seed(table, metric):
 
 def test_every_test_row_is_listed_and_gives_the_accuracy(table):
     listed = table("predictions").fillna({"predicted_path": ""}).groupby(["method", "alpha"])
-    assert len(listed) == 6
+    assert len(listed) == 8
     for keys, rows in listed:
         assert (rows["id"].nunique(), set(rows["seed"])) == (300, {7})
         pairs = zip(rows["true_path"], rows["predicted_path"], strict=True)
@@ -40,7 +40,7 @@ def test_every_test_row_is_listed_and_gives_the_accuracy(table):
 
 def test_a_rule_with_a_knob_has_a_curve_whose_area_is_its_haurc(table):
     areas = first_seed(table, "haurc")
-    assert list(areas.index) == [("climbing", 0.1), ("climbing", 0.3)]
+    assert list(areas.index) == [(m, a) for m in ("climbing", "best") for a in (0.1, 0.3)]
     for keys, curve in table("curves").groupby(["method", "alpha"]):
         area = -trapezoid(curve["risk"], curve["coverage"])
         assert area == pytest.approx(areas.pop(keys), rel=0.01)
@@ -59,3 +59,11 @@ def test_first_place_is_shared_by_those_whose_gap_to_the_best_may_be_zero(table,
         assert list(to_best["mean"]) == pytest.approx(list(means - means.min()), abs=1e-6)
         assert list(to_lam["mean"]) == pytest.approx(list(means - means["lam"]), abs=1e-6)
         assert list(rank["mean"] == 1) == list(to_best["low"] <= 0)
+
+
+def test_a_method_that_pools_models_shows_all_that_it_tried(table):
+    settings = table("settings").dropna(subset="grid").set_index("method")
+    assert set(settings.loc["best", "layer"]) == {0}
+    assert settings.loc["best", "setting"].str.endswith(".lr").any()
+    tried = settings.groupby("method")["candidates"].max()
+    assert tried["best"] > tried["climbing"] == tried["lam"]
