@@ -44,7 +44,7 @@ class Best(LeastCost):
 
     name = "best"
     label = "Pooled decoding (best)"
-    summary = "Bayes decoding of four models of three losses, pooled and calibrated on the tree."
+    summary = "Bayes decoding, calibrated on the tree; where it trains, four models are pooled."
     companions = (CrossEntropy, HierarchicalCrossEntropy, OneAgainstRest)
 
     def choose(self, candidates: list[Candidates], leaves: Tensor) -> list[int]:
