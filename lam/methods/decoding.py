@@ -54,13 +54,16 @@ def contenders(rule: Calibrated, scores: list[Tensor], ranks: Tensor) -> list[Te
     forks = rule.taxonomy.forks
     forks = forks[ranks[forks].argsort(stable=True)]
     sizes = ranks[forks].unique_consecutive(return_counts=True)[1].tolist()
-    forks = forks.to(scores[0].device)
+    leaves, device = rule.taxonomy.ancestors[0], scores[0].device
+    listed, forks = torch.cat([leaves, forks]).to(device), forks.to(device)
+    starts = torch.tensor([0, len(leaves), *sizes], device=device).cumsum(0)[:-1]
 
     def most_probable(rows: list[Tensor]) -> list[Tensor]:
         probabilities = rule.node_probabilities(rows)
-        ranked = zip(forks.split(sizes), probabilities.of(forks).split(sizes, 1), strict=True)
-        tops = [rank[each.max(1, keepdim=True).indices] for rank, each in ranked]
-        nodes = torch.cat([probabilities.top_leaf, *tops], 1)
+        tops = (
+            rank.max(1, keepdim=True).indices for rank in probabilities.of(forks).split(sizes, 1)
+        )
+        nodes = listed[torch.cat([probabilities.top_leaf, *tops], 1) + starts]
         return [nodes, probabilities.of(nodes)]
 
     return rule.in_blocks(most_probable, scores)

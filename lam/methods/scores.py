@@ -28,7 +28,7 @@ def below_top(scores: Tensor) -> Tensor:
 
 def block_rows(width: int) -> int:
     """How many rows of this width to take at once, so that they stay in the processor's cache."""
-    return max(16, 2**18 // width)
+    return max(16, 2**19 // width)
 
 
 def _with_top(scores: Tensor) -> tuple[Tensor, Tensor]:
