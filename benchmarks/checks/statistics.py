@@ -61,7 +61,7 @@ class World:
         groups = np.arange(self.rows) % self.groups if self.groups else blocks(leaves)
         nodes = np.where(wrong, (leaves + 1) % tree.n_leaves, np.where(abstains, tree.root, leaves))
         split: Any = SimpleNamespace(labels=torch.tensor(leaves), groups=torch.tensor(groups))
-        return Tally(tree, [split] * self.seeds, list(torch.tensor(nodes)))
+        return Tally(tree, [split] * self.seeds, list(torch.tensor(nodes)), self.groups > 0)
 
     def lead(self, random: np.random.Generator, theirs: float, ours: float) -> Samples:
         """Our lead in accuracy over a rival, where each alone errs on these shares of the rows."""

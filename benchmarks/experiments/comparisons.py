@@ -111,7 +111,7 @@ class AgainstDARTS(Experiment):
             run.require(units := _same_shares(run, entry))
             stacks = [unit.artifact(run.cache).tensors["test"] for unit in units]
             for layer, nodes in enumerate(zip(*stacks, strict=True)):
-                darts = Tally(data.taxonomy, [data.test] * len(nodes), nodes)
+                darts = Tally(data.taxonomy, [data.test] * len(nodes), nodes, data.grouped)
                 theirs = BY_LAYER["non_abstained_accuracy"](darts, layer)
                 findings.add("accuracy_at_lams_share", theirs, data, layer=layer, **keys)
                 shares = (BY_LAYER["answered_share"](each, layer).by_seed for each in (darts, lam))

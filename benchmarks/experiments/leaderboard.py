@@ -85,7 +85,7 @@ class Leaderboard(Experiment):
             findings.predictions.append(Predictions(where, tally, self.max_predictions))
             if curves := run.curves(entry):
                 keys: dict[str, Any] = {"method": name, "alpha": entry.alpha, "split": "test"}
-                findings.add("haurc", haurc(curves, len(tally.first_split)), data, **keys)
+                findings.add("haurc", haurc(tally, curves), data, **keys)
                 points = {"coverage": curves[0].coverage.numpy(), "risk": curves[0].risk.numpy()}
                 findings.curves.append(pd.DataFrame(where | points))
         for metric in (*HEADLINE, *self.metrics, "haurc"):

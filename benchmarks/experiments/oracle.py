@@ -48,7 +48,7 @@ class Oracle(Experiment):
             leaves = Taxonomy.flat(data.taxonomy.n_leaves)
             for name, decisions in sorted(result.tensors.items()):
                 method, split = name.split("/")
-                tally = Tally(leaves, [getattr(data, split)], [decisions])
+                tally = Tally(leaves, [getattr(data, split)], [decisions], data.grouped)
                 findings.add_tally(tally, data, HEADLINE, method=method, alpha=ALPHA, split=split)
         _check_formulas(findings)
         for classes in 2, 5, 10, 20, 50, 100, PAPER_CLASSES:

@@ -124,7 +124,7 @@ class Run:
         """The tally of finished trials, one per seed."""
         predictions = [trial.artifact(self.cache).tensors[split] for trial in trials]
         rows = [getattr(trial.data, split) for trial in trials]
-        return Tally(trials[0].taxonomy, rows, predictions)
+        return Tally(trials[0].taxonomy, rows, predictions, trials[0].data.grouped)
 
     def _new_trial(self, entry: Entry, seed: int) -> Trial:
         if entry.matched:

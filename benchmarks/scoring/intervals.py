@@ -56,8 +56,9 @@ def interval(
     doubt = 0.0
     if groups:
         rows = samples.rows * more_rows
-        varied = rows**2 * parts[-1][0]  # About how many rows differ from the rest.
-        rows = min(rows, _ROWS_PER_GROUP * groups + varied**2)
+        if samples.grouped:
+            varied = rows**2 * parts[-1][0]  # About how many rows differ from the rest.
+            rows = min(rows, _ROWS_PER_GROUP * groups + varied**2)
         doubt = stdtrit(groups - 1, quantile) ** 2 / rows
     if least < mean < most:
         doubt = max(doubt, half**2 / ((mean - least) * (most - mean)))

@@ -40,16 +40,18 @@ def hierarchical_f1(tally: Tally) -> Samples:
     return tally.share(2 * lengths[shared], lengths[tally.leaf] + lengths[tally.node])
 
 
-def haurc(curves: Sequence[Curve], rows: int) -> Samples:
-    """The area under each seed's whole curve. It needs a rule's every threshold, not a tally."""
-    return Samples(np.stack([curve.haurc.numpy() for curve in curves]), SHARE, rows)
+def haurc(tally: Tally, curves: Sequence[Curve]) -> Samples:
+    """The area under each seed's whole curve. The tally says only which rows they are of."""
+    areas = np.stack([curve.haurc.numpy() for curve in curves])
+    return Samples(areas, SHARE, len(tally.first_split), grouped=tally.grouped)
 
 
 def class_risks(tally: Tally) -> list[Samples]:
     """For each leaf, the share of its rows not predicted as that leaf. NaN if it has none."""
     rows = tally.total_by_leaf(1)
     risks = ratio(tally.total_by_leaf(tally.node != tally.leaf), rows)
-    return [Samples(risks[..., k], SHARE, count) for k, count in enumerate(rows[:, 0].mean(0))]
+    counts = enumerate(rows[:, 0].mean(0))
+    return [Samples(risks[..., k], SHARE, count, grouped=tally.grouped) for k, count in counts]
 
 
 def worst_class_risk(tally: Tally) -> Samples:
@@ -66,7 +68,7 @@ def worst_class_risk(tally: Tally) -> Samples:
     lows = np.where(missed > 0, betaincinv(missed, rows - missed + 1, tail / classes), 0)
     highs = np.where(missed < rows, betaincinv(missed + 1, rows - missed, 1 - tail), rows > 0)
     plausible = float(lows.max(1).mean()), float(highs.max(1).mean())
-    return Samples(risks, SHARE, rows[rows > 0].min(), WORST_CLASS_LEVEL, plausible)
+    return Samples(risks, SHARE, rows[rows > 0].min(), WORST_CLASS_LEVEL, tally.grouped, plausible)
 
 
 def _count(tally: Tally, cells: np.ndarray) -> Samples:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +24,7 @@ class Samples:
         bounds: The least and the most that it could be.
         rows: How many rows it rests on.
         level: The confidence level of its interval.
+        grouped: Whether its groups are real ones, such as patients, whose rows may be alike.
         plausible: Values that its interval must reach, where the groups alone cannot show them.
     """
 
@@ -31,6 +32,7 @@ class Samples:
     bounds: tuple[float, float] = UNBOUNDED
     rows: float = np.inf
     level: float = LEVEL
+    grouped: bool = False
     plausible: tuple[float, ...] = ()
 
     @property
@@ -57,7 +59,7 @@ def derived(
 ) -> Samples:
     """Values computed from those of `sources`, and so known no better than the least of them."""
     rows, level = min(each.rows for each in sources), max(each.level for each in sources)
-    return Samples(values, bounds, rows, level)
+    return Samples(values, bounds, rows, level, any(each.grouped for each in sources))
 
 
 def stacked(samples: Sequence[Samples]) -> np.ndarray:
@@ -80,4 +82,6 @@ def average(samples: Sequence[Samples]) -> Samples:
     total = weighted(samples, np.ones(len(samples)))
     least, most = (end / len(samples) for end in total.bounds)
     plausible = tuple(np.mean([each.plausible for each in samples], 0).tolist())
-    return Samples(total.values / len(samples), (least, most), total.rows, total.level, plausible)
+    return replace(
+        total, values=total.values / len(samples), bounds=(least, most), plausible=plausible
+    )

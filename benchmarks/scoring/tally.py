@@ -21,12 +21,18 @@ class Tally:
         leaf, node: (cells,), the true leaf and the predicted node.
         layer, right: (cells,), that node's layer, and whether it is on the leaf's path.
         first_split, first_nodes: The first seed's rows, and its prediction for each.
+        grouped: Whether the groups are real ones, and not blocks of independent rows.
     """
 
     def __init__(
-        self, taxonomy: Taxonomy, splits: Sequence[Split], predictions: Sequence[Tensor]
+        self,
+        taxonomy: Taxonomy,
+        splits: Sequence[Split],
+        predictions: Sequence[Tensor],
+        grouped: bool,
     ) -> None:
         self.taxonomy, self.first_split, self.first_nodes = taxonomy, splits[0], predictions[0]
+        self.grouped = grouped
         groups = [groups_of(split).numpy() for split in splits]
         self._shape = len(splits), max(int(each.max()) for each in groups) + 1
         sizes, found = (*self._shape, taxonomy.n_leaves, taxonomy.n_nodes), []
@@ -45,7 +51,9 @@ class Tally:
     ) -> Samples:
         """Σ part / Σ whole over the rows, from one value for each cell. By default, a mean."""
         rows = self.total(np.not_equal(whole, 0))[:, 0].mean()
-        return Samples(ratio(self.total(part), self.total(whole)), bounds, rows)
+        return Samples(
+            ratio(self.total(part), self.total(whole)), bounds, rows, grouped=self.grouped
+        )
 
     def total(self, values: ArrayLike) -> np.ndarray:
         """The sum over the rows, as (seeds, 1 + groups), from one value for each cell."""

@@ -56,6 +56,12 @@ def test_sixty_right_of_sixty_is_not_certainty_nor_proof_that_two_methods_are_eq
     assert interval(perfect - perfect) == pytest.approx((0, -0.065, 0.065), abs=1e-3)
 
 
+def test_rows_that_all_agree_count_for_less_only_if_they_come_in_real_groups():
+    worlds = World(10_000), World(10_000, groups=30)
+    lows = [interval(accuracy(each.tally(wrong_first(0, each)))).low for each in worlds]
+    assert lows == pytest.approx([0.9996, 0.9862], abs=1e-4)
+
+
 def test_a_worst_class_is_known_no_better_than_its_own_rows_allow():
     world, leaves = World(2000), np.minimum(np.arange(2000) // 3, 1)[::-1].copy()
     risk = worst_class_risk(world.tally(wrong_first(100, world), leaves=leaves))

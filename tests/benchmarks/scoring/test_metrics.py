@@ -17,7 +17,7 @@ TREE = Taxonomy.from_paths([("A", "a"), ("A", "b"), ("B", "c"), ("B", "d")])
 def tally(leaves, nodes, groups, tree=TREE):
     ids = np.arange(len(leaves)) + 10
     split = Split(torch.as_tensor(leaves), torch.as_tensor(groups), None, ids)
-    return Tally(tree, [split], [torch.as_tensor(nodes)])
+    return Tally(tree, [split], [torch.as_tensor(nodes)], grouped=False)
 
 
 def by_layer(name, counts):
