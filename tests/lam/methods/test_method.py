@@ -63,7 +63,7 @@ def test_anything_but_a_node_for_each_row_is_refused(nodes, message):
 
 @pytest.mark.parametrize("rows", [0, 63, 64, 200])
 def test_blocks_give_what_one_call_would(rows):
-    method, sizes = Method(Taxonomy.flat(5000), 0.1), []
+    method, sizes = Method(Taxonomy.flat(10_000), 0.1), []
 
     def read(block):
         sizes.append(len(block[0]))
