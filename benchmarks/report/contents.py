@@ -173,7 +173,10 @@ class Report:
         return sorted({seed for seeds in used for seed in seeds})
 
     def label(self, method: str) -> str:
-        return (_SERIES | self.provenance["methods"]).get(method, method)
+        """With its name too, if another method has the same label."""
+        labels = _SERIES | self.provenance["methods"]
+        label = labels.get(method, method)
+        return f"{label} ({method})" if list(labels.values()).count(label) > 1 else label
 
     def section(self, experiment: str) -> "Section":
         return Section(self, experiment)
@@ -215,7 +218,7 @@ class Section:
         self.seeds: dict[str, list[int]] = facts["seeds"]
         self.failures: dict[str, str] = facts["failures"]
         settings = where(report.settings, experiment=experiment)
-        self.diverged = where(settings, setting="diverged")
+        self.diverged = settings[settings["setting"].str.endswith("diverged")]
         self.settings = settings.drop(self.diverged.index)
         tables = [where(each, experiment=experiment) for each in (report.summary, report.timings)]
         table = pd.concat([each for each in tables if len(each)] or tables, ignore_index=True)
@@ -223,8 +226,9 @@ class Section:
 
     def named(self, table: pd.DataFrame) -> pd.DataFrame:
         """With each row's method's `label`, and its data set's title as `data`."""
+        methods = table["method"].dropna().unique()
         return table.assign(
-            label=table["method"].map(self.report.label, na_action="ignore"),
+            label=table["method"].map({name: self.report.label(name) for name in methods}),
             data=table["dataset"].map({data.name: data.title for data in self.data.values()}),
         )
 

@@ -42,14 +42,17 @@ def provenance(run: Run, lines: dict[str, int]) -> dict[str, Any]:
         "changes": run.changes,
         "data": {task: _data(run, task) for task in run.tasks},
         "methods": {entry.name: _label(entry) for entry in entries},
-        "summaries": {entry.method.name: entry.method.summary for entry in entries},
+        "summaries": {
+            entry.method.name: vars(entry.method).get("summary", "") for entry in entries
+        },
         "experiments": {name: _experiment(run, name) for name in run.experiments},
         "lines": lines,
     }
 
 
 def _label(entry: Entry) -> str:
-    label = entry.method.label or entry.method.name
+    """A method's own: one that it inherits, like an inherited summary, would name another."""
+    label = vars(entry.method).get("label") or entry.method.name
     return f"{label}, matched" if entry.matched else label
 
 
@@ -57,7 +60,8 @@ def _experiment(run: Run, name: str) -> dict[str, Any]:
     experiment, findings = run.experiments[name], run.findings[name]
     spent = findings.unit_seconds
     return {
-        **{each: getattr(experiment, each) for each in ("title", "caption", "notebook", "tasks")},
+        **{each: getattr(experiment, each) for each in ("title", "caption", "notebook")},
+        "tasks": experiment.tasks_in(run),
         "error": _without_paths(findings.error, run),
         "failures": {each: _without_paths(why, run) for each, why in findings.failures.items()},
         "seeds": {dataset: list(seeds) for dataset, seeds in findings.seeds.items()},

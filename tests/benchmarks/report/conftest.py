@@ -86,10 +86,11 @@ def drawn_copy(drawn, tmp_path):
 
 @pytest.fixture(scope="session")
 def ranked(tmp_path_factory, smoke_cache):
-    """What `lam run` writes, with a method whose label is hard to keep as text."""
+    """What `lam run` writes, with a method that has no label and one whose label is awkward."""
     folder = tmp_path_factory.mktemp("ranked")
     (folder / "odd.py").write_text(
         "from baselines.climbing import Climbing\n"
+        "class Heir(Climbing): name = 'heir'\n"
         "class Odd(Climbing):\n"
         r"    name, label, summary = 'odd', r'<b>50% & $x_1^2$ \input{a} #é 鳥', '<i>Odd.'",
         encoding="utf-8",

@@ -117,10 +117,14 @@ def test_an_awkward_run_is_drawn(figure_of, copy, name):
     assert (odd in words(figure)) == (name == "leaderboard")
 
 
-@pytest.mark.parametrize(("name", "panels"), [("fig5", 2), ("fig7", 1)])
-def test_the_bird_panels_can_stand_alone(figure_of, copy, name, panels):
-    copy.edit_json("provenance", lambda run: run["experiments"][name].update(tasks=["birds"]))
-    copy.edit_csv("summary", lambda table: table[table["dataset"] == "cub"])
+@pytest.mark.parametrize(
+    ("name", "task", "panels"),
+    [("fig5", "birds", 2), ("fig5", "tnbc", 1), ("fig7", "birds", 1), ("fig7", "svhn", 1)],
+)
+def test_one_data_sets_panels_can_stand_alone(figure_of, copy, name, task, panels):
+    dataset = copy.read().data[task].name
+    copy.edit_json("provenance", lambda run: run["experiments"][name].update(tasks=[task]))
+    copy.edit_csv("summary", lambda table: table[table["dataset"] == dataset])
     assert len(figure_of(copy.read(), name).axes) == panels
 
 
