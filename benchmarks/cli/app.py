@@ -167,11 +167,16 @@ def report(
 
 
 @app.command()
-def new(file: Annotated[Path, Argument(help="The Python file to create.")]) -> None:
+def new(
+    file: Annotated[Path, Argument(help="The Python file to create.")],
+    rule: Annotated[
+        bool, Option("--rule", help="A rule alone, which can read saved scores.")
+    ] = False,
+) -> None:
     """Write a working method to start from."""
     from benchmarks.cli.new import write_template
 
-    write_template(file)
+    write_template(file, rule)
 
 
 @app.command()

@@ -67,6 +67,8 @@ def rank(
         for row in ranking.rows:
             table.add_row(*row)
         console().print(f"\n{title}, test rows, α = {alphas}. {shown.facts['note']}", table)
+        if caution := board.caution():
+            console().print(caution)
     seeds = max(len(run.seeds(task, ranked=True)) for task in run.tasks)
     covers = f"{seeds} seeds and the test set" if seeds > 1 else "the test set but not seeds"
     console().print(

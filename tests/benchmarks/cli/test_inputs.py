@@ -70,6 +70,16 @@ def test_what_cannot_be_done_is_refused(lam, saved, words, cause):
     assert cause in printed
 
 
+def test_a_new_rule_is_checked_and_ranked_on_saved_scores(lam, saved):
+    for words in (
+        ("new", "mine.py", "--rule"),
+        ("check", "mine.py"),
+        (*saved, "--method", "mine.py"),
+    ):
+        assert lam(*words)[0] == 0
+    assert 0 < means("cost")["weak", "mine"] < 0.2
+
+
 def test_a_guarantee_is_met_at_a_price(lam, saved):
     found = []
     for words in [], ["--accuracy", 0.8]:

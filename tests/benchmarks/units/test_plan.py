@@ -32,3 +32,11 @@ def test_later_seeds_train_only_what_the_first_chose(tmp_path):
     for (upper,) in second.candidates[1:]:
         (new_head,) = upper.sweep.start
         assert [model.sweep.layer for model in new_head.sweep.start] == [0]
+
+
+def test_every_method_runs_on_a_whole_network(tmp_path):
+    changes = "stand_ins=always", "seeds=2", "max_steps=1", "max_rows=20", "grid_points=1"
+    changes += ("alphas.leaderboard=[0.1]",)
+    options = Options(tmp_path, tmp_path, tmp_path, "thorough", changes, "cpu", jobs=1)
+    findings = perform([Leaderboard(tasks=["svhn"])], options).findings["leaderboard"]
+    assert (findings.error, findings.failures) == ("", {})
