@@ -23,7 +23,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         comparisons.AgainstGambler(),
         weighting.Tradeoff(),
         weighting.Synthetic(),
-        weighting.Covertype(),
+        weighting.OnCovertype(),
         Oracle(),
         Leaderboard(max_predictions=500),  # Covertype alone has 565,892 test rows.
     )

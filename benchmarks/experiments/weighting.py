@@ -115,7 +115,7 @@ def minimax_risk(p: float) -> float:
     return float(threshold_risks(threshold, p)[0])
 
 
-class Covertype(Experiment):
+class OnCovertype(Experiment):
     id = "cvar-covertype"
     title = "Class weightings on Covertype"
     caption = (
