@@ -98,7 +98,7 @@ def _keep(name: str, report: Report, folder: Path) -> None:
         for path in drawn.glob("figures/*.png"):
             with Image.open(path) as image:
                 # A palette takes a third of the space, and line art needs no more colours.
-                small = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+                small = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
                 small.save(folder / "figures" / path.name, optimize=True)
 
 

@@ -126,3 +126,16 @@ def test_a_crashed_method_and_a_diverged_setting_are_named(drawn_copy):
     text = (drawn_copy.folder / "index.html").read_text(encoding="utf-8")
     assert "Climbing failed, and is not ranked: &lt;b&gt;boom" in text
     assert "Some settings of LAM diverged on cub" in text
+
+
+def test_a_part_that_could_not_be_computed_is_marked_and_the_rest_shown(page, drawn_copy):
+    def spoil(claims):
+        claims[2]["parts"][0].update(estimate=None, verdict="inconclusive")
+        claims[3]["parts"][0].update(dict.fromkeys(["estimate", "low", "high"]))
+
+    drawn_copy.edit_json("claims", spoil)
+    write_page(drawn_copy.read(), {}, NO_REFERENCE)
+    page.goto((drawn_copy.folder / "index.html").as_uri())
+    assert "seeded games: n/a" in page.locator("#theorem-1").inner_text()
+    assert "n/a" in page.locator("#lp-scaling .part").first.inner_text()
+    assert page.locator("#cvar-between circle").count() == 4
