@@ -66,7 +66,9 @@ def rank(
         table = Table(*ranking.header, box=None)
         for row in ranking.rows:
             table.add_row(*row)
-        console().print(f"\n{title}, test rows, α = {alphas}. {shown.facts['note']}", table)
+        console().print(
+            f"\n{title}, test rows, means over α = {alphas}. {shown.facts['note']}", table
+        )
         if caution := board.caution():
             console().print(caution)
     seeds = max(len(run.seeds(task, ranked=True)) for task in run.tasks)

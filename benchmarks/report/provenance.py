@@ -42,12 +42,16 @@ def provenance(run: Run, lines: dict[str, int]) -> dict[str, Any]:
         "changes": run.changes,
         "data": {task: _data(run, task) for task in run.tasks},
         "methods": {entry.name: _label(entry) for entry in entries},
-        "summaries": {
-            entry.method.name: vars(entry.method).get("summary", "") for entry in entries
-        },
+        "summaries": {entry.method.name: _summary(entry) for entry in entries},
         "experiments": {name: _experiment(run, name) for name in run.experiments},
         "lines": lines,
     }
+
+
+def _summary(entry: Entry) -> str:
+    """A method's own `summary`, or else the first paragraph of its docstring."""
+    own = vars(entry.method).get("summary") or entry.method.__doc__ or ""
+    return " ".join(own.split("\n\n")[0].split())
 
 
 def _label(entry: Entry) -> str:

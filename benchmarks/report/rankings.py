@@ -20,7 +20,7 @@ class Ranking:
     """The methods on one data set.
 
     Attributes:
-        costs: Each method's mean cost over α, the least first.
+        costs: Each method's mean cost over α: by rank, and within a rank the least first.
         against: The label of the method that paired differences are taken from. Format 1 has none.
     """
 
@@ -29,8 +29,9 @@ class Ranking:
         self._rows = where(section.table, dataset=data.name)
         self._rows = self._rows[self._rows["split"] != "validation"]
         costs = self.column("mean_cost")
-        self.costs = dict(sorted(costs.items(), key=lambda item: item[1].numbers[0] or 0))
         self.ranks = {name: int(rank.mean) for name, rank in self._cells("mean_cost_rank").items()}
+        order = sorted(costs, key=lambda name: (self.ranks[name], costs[name].numbers[0] or 0))
+        self.costs = {name: costs[name] for name in order}
         reference = section.details.get("reference", {}).get(data.name)
         self.against = reference and self.label(reference)
 
