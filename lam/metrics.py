@@ -1,8 +1,10 @@
 """Metrics of true and predicted paths, which `sklearn.metrics.make_scorer` takes.
 
 Both are labels in any form that the estimators read, and a predicted path may be empty: the root.
-A prediction is right if the true path starts with it. `cost` and `coverage` must also know the
-tree. Unless given a `taxonomy`, they take it to be that of all the paths that they are shown.
+A prediction is right if the true path starts with it.
+
+`cost` and `coverage` also depend on the tree. Where the rows that they are shown leave the value
+open, they ask for `taxonomy`: a `Taxonomy`, or labels among which all its leaves occur.
 """
 
 from typing import Any, NamedTuple
@@ -12,8 +14,10 @@ from sklearn.utils import check_consistent_length
 
 from lam.costs import cost_of
 from lam.estimators.base import check_number
-from lam.estimators.labels import Labels, check_headings, read_labels, shared_lengths
+from lam.estimators.labels import Labels, check_columns, read_labels, shared_lengths
 from lam.taxonomy import Taxonomy
+
+_ADVICE = "pass taxonomy=model.taxonomy_, or taxonomy=y with the labels of all rows"
 
 
 def cost(
@@ -21,17 +25,17 @@ def cost(
     y_pred: Any,
     alpha: float = 0.1,
     *,
-    taxonomy: Taxonomy | None = None,
+    taxonomy: Any = None,
     sample_weight: Any = None,
 ) -> float:
     """The mean of α·layer + [wrong], where every leaf is in layer 0. Lower is better."""
     check_number(alpha, "alpha", 1)
     pairs = _Pairs.read(y_true, y_pred)
-    tree, nodes = pairs.locate(taxonomy)
-    # The longest paths may all be missing from these rows, but the columns still show their depth.
-    columns = max(pairs.true.names.shape[1], pairs.predicted.names.shape[1])
-    depth = tree.depth if taxonomy else columns
-    layers = np.where(nodes < tree.n_leaves, 0, depth - _lengths(pairs.predicted))
+    if taxonomy is None:
+        layers = pairs.layers(is_padded=getattr(y_pred, "ndim", 1) == 2)
+    else:
+        tree, nodes = pairs.locate(taxonomy)
+        layers = tree.layer.numpy()[nodes]
     return _mean(cost_of(alpha, layers, ~pairs.right()), sample_weight)
 
 
@@ -40,14 +44,17 @@ def accuracy(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     return _mean(_Pairs.read(y_true, y_pred).right(), sample_weight)
 
 
-def coverage(
-    y_true: Any, y_pred: Any, *, taxonomy: Taxonomy | None = None, sample_weight: Any = None
-) -> float:
+def coverage(y_true: Any, y_pred: Any, *, taxonomy: Any = None, sample_weight: Any = None) -> float:
     """The mean of 1 − log(leaves under the prediction) / log(all leaves), right or wrong.
 
-    It is 1 for a leaf and 0 for the root (Goren et al. 2024).
+    It is 1 for a leaf and 0 for the root (Goren et al. 2024). Rows cannot show how many leaves
+    there are, so any but a flat task needs `taxonomy`.
     """
     pairs = _Pairs.read(y_true, y_pred)
+    if taxonomy is None:
+        if pairs.columns() > 1:
+            raise ValueError(f"coverage counts the leaves of the whole tree; {_ADVICE}")
+        return _mean(_lengths(pairs.predicted), sample_weight)
     tree, nodes = pairs.locate(taxonomy)
     return _mean(tree.coverage.numpy()[nodes] * (nodes != tree.root), sample_weight)
 
@@ -70,18 +77,30 @@ class _Pairs(NamedTuple):
     def read(cls, y_true: Any, y_pred: Any) -> "_Pairs":
         true, predicted = read_labels(y_true), read_labels(y_pred, allow_root=True)
         check_consistent_length(true.codes, predicted.codes)
-        check_headings(predicted, true.headings)
+        check_columns(true, predicted.headings, predicted.names.shape[1])
         return cls(true, predicted, shared_lengths(true, predicted.paths, predicted.codes))
 
     def right(self) -> np.ndarray:
         return self.shared == _lengths(self.predicted)
 
-    def locate(self, tree: Taxonomy | None) -> tuple[Taxonomy, np.ndarray]:
+    def columns(self) -> int:
+        return max(self.true.names.shape[1], self.predicted.names.shape[1])
+
+    def layers(self, is_padded: bool) -> np.ndarray:
+        """Each prediction's layer, from the paths alone. Padded ones are as wide as their tree."""
+        depth = self.predicted.names.shape[1] if is_padded else self.columns()
+        paths, labels = self.predicted.paths, set(self.true.paths)
+        inner = {path[:length] for path in (*labels, *paths) for length in range(len(path))}
+        layers = [depth - len(path) if path in inner else 0 for path in paths]
+        known = inner | labels
+        if unknown := [path for path in paths if len(path) < depth and path not in known]:
+            raise ValueError(f"these rows do not show whether {unknown[0]} is a leaf; {_ADVICE}")
+        return np.array(layers)[self.predicted.codes]
+
+    def locate(self, tree: Any) -> tuple[Taxonomy, np.ndarray]:
         """The tree, and each prediction's lowest node in it."""
-        if tree is None:
-            paths = {*self.true.paths, *self.predicted.paths}
-            inner = {path[:length] for path in paths for length in range(len(path))}
-            tree = Taxonomy.from_paths(paths - inner)
+        if not isinstance(tree, Taxonomy):
+            tree = Taxonomy.from_paths(read_labels(tree).paths)
         nodes = {path: node for node, path in reversed(list(enumerate(tree.paths)))}
         if unknown := [path for path in self.predicted.paths if path not in nodes]:
             raise ValueError(f"the predicted path {unknown[0]} is not in the taxonomy")

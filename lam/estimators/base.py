@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state
 
 from lam.costs import cost_of
-from lam.estimators.labels import check_headings, check_order, read_labels, shared_lengths
+from lam.estimators.labels import check_columns, check_order, read_labels, shared_lengths
 from lam.taxonomy import Taxonomy
 
 
@@ -21,9 +21,12 @@ class PathClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes:
         taxonomy_: The tree of the labels seen in `fit`.
-        classes_: Its leaves, in the form that `predict` returns.
+        classes_: Its leaves, shaped as `predict` returns them: all numbers, or else all text.
         method_: The fitted rule.
     """
+
+    # Under scikit-learn's metadata routing, the groups that a splitter gets reach `fit` too.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     alpha: float
     random_state: int | np.random.RandomState | None
@@ -33,7 +36,7 @@ class PathClassifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def predict(self, X: Any) -> np.ndarray:
-        """Each row's path, shaped like the `y` of `fit`, with "" below where it ends.
+        """Each row's path, with a column for each level of the tree and "" below where it ends.
 
         The dtype is `object`, unless the labels are numbers and no path ends early.
         """
@@ -48,7 +51,7 @@ class PathClassifier(ClassifierMixin, BaseEstimator):
         """
         nodes, labels, paths = self.predict_nodes(X), read_labels(y), self.taxonomy_.paths
         check_consistent_length(nodes, labels.codes, sample_weight)
-        check_headings(labels, self._headings)
+        check_columns(labels, self._headings, self.classes_[:1].size)
         known = set(paths)
         is_new = np.array([path not in known for path in labels.paths])[labels.codes]
         if is_new.sum() > max(10, len(is_new) / 2):
@@ -80,15 +83,19 @@ class PathClassifier(ClassifierMixin, BaseEstimator):
         self.taxonomy_ = tree = Taxonomy.from_paths(labels.paths)
         self._alpha, self._headings = float(self.alpha), labels.headings
 
-        # Each node's path in the leaves' own names, which need not be text.
-        names = np.full((tree.n_nodes, labels.names.shape[1]), "", dtype=object)
+        # Each node's path in the leaves' own names, which need not be text. A column that is
+        # always empty is left out, since `lam.metrics` reads the depth from a prediction's width.
+        names = np.full((tree.n_nodes, tree.depth), "", dtype=object)
         for layer, nodes in enumerate(tree.ancestors.numpy()):
             names[nodes, : tree.depth - layer] = labels.names[:, : tree.depth - layer]
         self._is_whole = names[:, -1] != ""
         self.names_ = names[:, 0] if labels.is_flat else names
-        self.classes_ = self.names_[: tree.n_leaves]
-        if all(isinstance(name, Real) for name in self.classes_.flat):
-            self.classes_ = np.array(self.classes_.tolist())
+        leaves = self.names_[: tree.n_leaves]
+        # scikit-learn's scorers sort `classes_`, so numbers must not stand beside text or padding.
+        if all(isinstance(name, Real) for name in leaves.flat):
+            self.classes_ = np.array(leaves.tolist())
+        else:
+            self.classes_ = leaves.astype(str).astype(object)
         return labels.codes
 
     def _generator(self) -> np.random.RandomState:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -62,6 +62,9 @@ class HierarchicalClassifier(MetaEstimatorMixin, PathClassifier):
         >>> HierarchicalClassifier(LogisticRegression()).fit(X, y).predict([[0], [5]]).tolist()
         [['animal', ''], ['stone', '']]
     """
+
+    __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
+    __metadata_request__score: ClassVar = {"sample_weight": True}
 
     def __init__(
         self,

@@ -70,11 +70,27 @@ def read_labels(y: Any, allow_root: bool = False) -> Labels:
     return Labels(merged.ravel()[codes], paths, names[kept], is_flat, headings)
 
 
+def refuse_one_hot(labels: Labels) -> None:
+    """Refuse a column of 0 and 1 for each class, or for each class but the first."""
+    cells = np.char.lower(labels.names.astype(str))
+    if min(cells.shape) < 2 or not np.isin(cells, ("0", "1", "false", "true")).all():
+        return
+    ones = np.isin(cells, ("1", "true")).sum(axis=1)
+    # (0, 0), (0, 1) and (1, 0) are as likely to be a small tree whose children count from 0.
+    if ones.max() == 1 and (ones.min() == 1 or cells.shape[1] > 2):
+        raise ValueError(
+            "the labels look one-hot, but each column must be a level of the tree; pass one "
+            "column of classes, such as y.argmax(axis=1), or y.idxmax(axis=1) for a data frame"
+        )
+
+
 def check_order(labels: Labels) -> None:
     """Refuse a column with fewer names than the one before it, if that all but determines it.
 
-    Not quite all, since a fine name such as "other" may have several parents.
+    Not quite all, since a fine name such as "other" may have several parents. One-hot columns,
+    which have no order, are refused too.
     """
+    refuse_one_hot(labels)
     for earlier, later in pairwise(range(labels.names.shape[1])):
         pairs = {(path[earlier], path[later]) for path in labels.paths if len(path) > later}
         followers = list(Counter(a for a, _ in pairs).values())
@@ -87,8 +103,11 @@ def check_order(labels: Labels) -> None:
             )
 
 
-def check_headings(labels: Labels, expected: tuple[str, ...]) -> None:
-    """Refuse a label column that stands elsewhere than it does among the `expected` headings."""
+def check_columns(labels: Labels, expected: tuple[str, ...], width: int) -> None:
+    """Refuse labels that do not line up with `width` columns under the `expected` headings."""
+    # At the right width, a few of a tree's paths may look one-hot by chance.
+    if labels.names.shape[1] != width:
+        refuse_one_hot(labels)
     shared = set(labels.headings) & set(expected)
     if any(labels.headings.index(each) != expected.index(each) for each in shared):
         raise ValueError(f"the label columns must be {expected}, got {labels.headings}")

@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from lam import HierarchicalClassifier, LAMClassifier
+from lam.estimators.holding_out import read_groups
 from lam.training.threads import limit_threads
 
 LEAVES = np.arange(150) % 3
@@ -114,6 +116,35 @@ def test_folds_that_scikit_learn_cannot_stratify_do_not_pass_in_silence(model):
         cross_val_score(model, X[order], Y[order], cv=3)
 
 
+@pytest.mark.parametrize(
+    "y", [[tuple(filter(None, path)) for path in Y.tolist()], pd.DataFrame(Y).replace("", np.nan)]
+)
+def test_a_splitter_takes_the_paths_that_scikit_learn_cannot_inspect(model, y):
+    assert cross_val_score(model, X, y, cv=KFold(2), error_score="raise").min() > -0.2
+
+
+@pytest.mark.parametrize("is_routed", [False, True])
+def test_cross_validation_hands_the_groups_to_fit(model, is_routed, monkeypatch):
+    groups, seen = np.arange(150) // 15, []
+
+    def spy(groups, leaves):
+        seen.append(len(set(groups)))
+        return read_groups(groups, leaves)
+
+    monkeypatch.setattr(f"{type(model).__module__}.read_groups", spy)
+    options = {"params": {"groups": groups}, "groups": None if is_routed else groups}
+    with config_context(enable_metadata_routing=is_routed):
+        cross_val_score(model, X, Y, cv=GroupKFold(2), error_score="raise", **options)
+    assert seen == [5, 5]
+
+
+def test_score_refuses_one_hot_labels_but_not_paths_that_resemble_them(model):
+    with pytest.raises(ValueError, match="one-hot"):
+        model.fit(X, LEAVES).score(X, np.eye(3)[LEAVES])
+    y, rows = np.c_[LEAVES // 2, LEAVES % 2], LEAVES > 0
+    assert model.fit(X, y).score(X[rows], y[rows]) > -0.2
+
+
 def test_a_short_leaf_is_right_for_a_new_label_below_it(model):
     assert model.fit(X, Y).score([[0, 9]], [("b", "new")]) == 0
 
@@ -130,6 +161,7 @@ def test_score_refuses_label_columns_in_another_order(model):
         (X[:, 0], "continuous"),
         (np.c_[LEAVES, X[:, 0]], "continuous"),
         (np.c_[LEAVES, LEAVES // 2], "from coarse to fine"),
+        (np.eye(3)[LEAVES], "one-hot"),
         (LEAVES[1:], "inconsistent numbers"),
     ],
 )

@@ -5,10 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit
+from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -86,6 +87,14 @@ def test_weights_reach_the_end_of_a_pipeline_and_the_calibration():
     assert fitted.predict(CENTRES[[2]]).tolist() == [["b", "x"]]
 
 
+def test_routed_weights_reach_the_fit_and_the_score():
+    weights, (train, test) = np.where(LEAVES == 3, 0.001, 1), np.split(np.arange(200), 2)
+    fitted = model().fit(X[train], Y[train], sample_weight=weights[train])
+    with config_context(enable_metadata_routing=True):
+        got = cross_val_score(model(), X, Y, cv=[(train, test)], params={"sample_weight": weights})
+    assert got.tolist() == [fitted.score(X[test], Y[test], weights[test])]
+
+
 def test_class_weights_name_a_flat_task_s_own_labels():
     base = LogisticRegression(class_weight={10: 1, 2: 1000})
     fitted = model(base, rule=Method).fit(np.zeros((20, 1)), [10, 10, 10, 2] * 5)
@@ -116,7 +125,7 @@ def test_the_guarantee_holds_for_new_groups_only_if_it_is_told_of_them():
         found.append(
             [
                 metrics.accuracy(truth, told),
-                metrics.coverage(truth, told),
+                metrics.coverage(truth, told, taxonomy=y),
                 metrics.accuracy(truth, untold),
             ]
         )

@@ -99,5 +99,26 @@ def test_columns_from_fine_to_coarse_are_named(order):
         check_order(read_labels(frame[order]))
 
 
+@pytest.mark.parametrize(
+    "y",
+    [
+        np.eye(2, dtype=int),
+        np.eye(4)[:3],
+        torch.eye(3),
+        pd.get_dummies(list("abc")),
+        pd.get_dummies(list("abc")).astype(str),
+        pd.get_dummies(list("abcd"), drop_first=True),
+    ],
+)
+def test_one_hot_labels_are_refused(y):
+    with pytest.raises(ValueError, match=r"one-hot.*argmax"):
+        check_order(read_labels(y))
+
+
+@pytest.mark.parametrize("y", [[0, 1], [(0, 0), (0, 1), (1, 0)], [(0, 1), (1, 0), (1, 1)]])
+def test_a_tree_may_name_its_nodes_0_and_1(y):
+    assert check_order(read_labels(y)) is None
+
+
 def test_a_name_under_several_parents_is_no_sign_of_a_wrong_order():
     assert check_order(read_labels([(a, b) for a in "abc" for b in "xy"])) is None

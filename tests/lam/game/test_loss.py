@@ -170,7 +170,7 @@ def test_weights_shapes_and_ignored_rows_are_as_in_torch(shape, reduction, optio
     def expected(scores):
         return nll_loss(less_value(scores, 0.7), target, reduction=reduction, **options)
 
-    got = with_gradient(AbstentionLoss(0.7, reduction, **options), scores, target)
+    got = with_gradient(AbstentionLoss(alpha=0.7, reduction=reduction, **options), scores, target)
     assert_close(got, with_gradient(expected, scores), equal_nan=not shape)
 
 
@@ -184,9 +184,14 @@ def test_soft_targets_weigh_the_loss_of_every_class(alpha, shape):
     def expected(scores):
         return -(less_value(scores, alpha) * shares * weights).sum(1).mean()
 
-    loss = AbstentionLoss(alpha, weight=WEIGHT)
+    loss = AbstentionLoss(alpha=alpha, weight=WEIGHT)
     assert_close(with_gradient(loss, scores, shares), with_gradient(expected, scores))
     assert torch.autograd.gradcheck(lambda shares: loss(scores, shares), shares, fast_mode=True)
+
+
+def test_the_module_does_not_take_class_weights_for_alpha():
+    with pytest.raises(TypeError, match="positional"):
+        AbstentionLoss(torch.full((5,), 0.2))
 
 
 def test_one_hot_targets_are_classes_even_beside_a_masked_class():
@@ -219,7 +224,7 @@ def test_it_compiles_as_one_graph(alpha, soft):
     scores, target = image(2, 3)
     target[0, 0] = -100
     target = scores.flip(0).softmax(1) if soft else target
-    loss = AbstentionLoss(alpha, weight=WEIGHT)
+    loss = AbstentionLoss(alpha=alpha, weight=WEIGHT)
     torch.compiler.reset()
     compiled = torch.compile(loss, backend="aot_eager", fullgraph=True)
     assert_close(with_gradient(compiled, scores, target), with_gradient(loss, scores, target))
@@ -246,7 +251,7 @@ def test_it_works_under_torch_func(alpha):
 @each_alpha
 @pytest.mark.parametrize("soft", [False, True])
 def test_no_tensor_strays_to_the_cpu(alpha, soft):
-    loss = AbstentionLoss(alpha, weight=WEIGHT)
+    loss = AbstentionLoss(alpha=alpha, weight=WEIGHT)
     scores, target = image(2, 3)
     got = with_gradient(loss, scores.to("meta"), scores.softmax(1) if soft else target)
     assert all(each.is_meta for each in got)
@@ -259,7 +264,7 @@ def test_a_gpu_gives_the_same_loss_and_gradient(alpha, soft):
     scores, target = image(50, 10)
     target[0] = -100
     target = scores.flip(0).softmax(1) if soft else target
-    loss = AbstentionLoss(alpha, weight=WEIGHT)
+    loss = AbstentionLoss(alpha=alpha, weight=WEIGHT)
     expected = with_gradient(loss, scores, target)
     got = with_gradient(loss.cuda(), scores.cuda(), target.cuda())
     assert_close(got, expected, check_device=False)
