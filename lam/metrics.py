@@ -3,8 +3,8 @@
 Both are labels in any form that the estimators read, and a predicted path may be empty: the root.
 A prediction is right if the true path starts with it.
 
-`cost` and `coverage` also depend on the tree. Where the rows that they are shown leave the value
-open, they ask for `taxonomy`: a `Taxonomy`, or labels among which all its leaves occur.
+`cost` and `coverage` also depend on the tree, and take a `taxonomy`: a `Taxonomy`, or labels among
+which all its leaves occur. `cost` asks for it where the rows leave its value open.
 """
 
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from sklearn.utils import check_consistent_length
 from lam.costs import cost_of
 from lam.estimators.base import check_number
 from lam.estimators.labels import Labels, check_columns, read_labels, shared_lengths
-from lam.taxonomy import Taxonomy
+from lam.taxonomy import Path, Taxonomy
 
 _ADVICE = "pass taxonomy=model.taxonomy_, or taxonomy=y with the labels of all rows"
 
@@ -47,14 +47,10 @@ def accuracy(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
 def coverage(y_true: Any, y_pred: Any, *, taxonomy: Any = None, sample_weight: Any = None) -> float:
     """The mean of 1 − log(leaves under the prediction) / log(all leaves), right or wrong.
 
-    It is 1 for a leaf and 0 for the root (Goren et al. 2024). Rows cannot show how many leaves
-    there are, so any but a flat task needs `taxonomy`.
+    It is 1 for a leaf and 0 for the root (Goren et al. 2024). The classes counted are those of
+    `taxonomy` or else, as in scikit-learn's averages over classes, those that occur in these rows.
     """
     pairs = _Pairs.read(y_true, y_pred)
-    if taxonomy is None:
-        if pairs.columns() > 1:
-            raise ValueError(f"coverage counts the leaves of the whole tree; {_ADVICE}")
-        return _mean(_lengths(pairs.predicted), sample_weight)
     tree, nodes = pairs.locate(taxonomy)
     return _mean(tree.coverage.numpy()[nodes] * (nodes != tree.root), sample_weight)
 
@@ -86,11 +82,16 @@ class _Pairs(NamedTuple):
     def columns(self) -> int:
         return max(self.true.names.shape[1], self.predicted.names.shape[1])
 
+    def inner(self) -> set[Path]:
+        """The paths that the rows show to have children."""
+        paths = (*self.true.paths, *self.predicted.paths)
+        return {path[:length] for path in paths for length in range(len(path))}
+
     def layers(self, is_padded: bool) -> np.ndarray:
         """Each prediction's layer, from the paths alone. Padded ones are as wide as their tree."""
         depth = self.predicted.names.shape[1] if is_padded else self.columns()
         paths, labels = self.predicted.paths, set(self.true.paths)
-        inner = {path[:length] for path in (*labels, *paths) for length in range(len(path))}
+        inner = self.inner()
         layers = [depth - len(path) if path in inner else 0 for path in paths]
         known = inner | labels
         if unknown := [path for path in paths if len(path) < depth and path not in known]:
@@ -99,7 +100,9 @@ class _Pairs(NamedTuple):
 
     def locate(self, tree: Any) -> tuple[Taxonomy, np.ndarray]:
         """The tree, and each prediction's lowest node in it."""
-        if not isinstance(tree, Taxonomy):
+        if tree is None:
+            tree = Taxonomy.from_paths({*self.true.paths, *self.predicted.paths} - self.inner())
+        elif not isinstance(tree, Taxonomy):
             tree = Taxonomy.from_paths(read_labels(tree).paths)
         nodes = {path: node for node, path in reversed(list(enumerate(tree.paths)))}
         if unknown := [path for path in self.predicted.paths if path not in nodes]:

@@ -66,18 +66,15 @@ def abstention_loss(
 
 
 class AbstentionLoss(nn.Module):
-    """`abstention_loss` as a module, in place of `torch.nn.CrossEntropyLoss`.
-
-    All arguments go by keyword, since class weights, which torch takes first, could pass for α.
-    """
+    """`abstention_loss` as a module, in place of `torch.nn.CrossEntropyLoss`."""
 
     weight: Tensor | None
 
     def __init__(
         self,
-        *,
         alpha: Array,
         reduction: str = "mean",
+        *,
         weight: Array | None = None,
         ignore_index: int = -100,
     ) -> None:

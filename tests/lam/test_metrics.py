@@ -22,6 +22,7 @@ def test_metrics_worked_by_hand(form):
     assert metrics.cost(*pair, alpha=0.2) == pytest.approx((0 + 1 + 0.2 + 0 + 1.2 + 0.4) / 6)
     assert metrics.accuracy(*pair) == pytest.approx(4 / 6)
     coverage = metrics.coverage(*pair, taxonomy=form(TRUE))
+    assert coverage == metrics.coverage(*pair)
     assert coverage == pytest.approx((3 + 2 * (1 - log(2) / log(3))) / 6)
     assert metrics.hierarchical_f1(*pair) == pytest.approx(2 * 5 / (10 + 7))
 
@@ -103,7 +104,6 @@ def test_scorers_agree_with_the_estimator_s_score(y):
         (lambda: metrics.accuracy(TRUE, PREDICTED[1:]), "inconsistent numbers"),
         (lambda: metrics.accuracy(PREDICTED, TRUE), "row 5 of y is missing a name"),
         (lambda: metrics.cost([("b",)], [("a", "")]), r"whether \('a',\) is a leaf"),
-        (lambda: metrics.coverage(TRUE, PREDICTED), "pass taxonomy="),
         (lambda: metrics.accuracy(np.eye(3), [0, 1, 2]), "one-hot"),
         (lambda: metrics.coverage([1], [2], taxonomy=Taxonomy.flat(2)), "not in the taxonomy"),
     ],

@@ -189,11 +189,6 @@ def test_soft_targets_weigh_the_loss_of_every_class(alpha, shape):
     assert torch.autograd.gradcheck(lambda shares: loss(scores, shares), shares, fast_mode=True)
 
 
-def test_the_module_does_not_take_class_weights_for_alpha():
-    with pytest.raises(TypeError, match="positional"):
-        AbstentionLoss(torch.full((5,), 0.2))
-
-
 def test_one_hot_targets_are_classes_even_beside_a_masked_class():
     scores, target = draw(20, 5)
     scores[:, 4], target = -torch.inf, target % 4
