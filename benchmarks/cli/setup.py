@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from benchmarks.config.options import Options
 from benchmarks.config.profile import Profile, load_profile
-from benchmarks.data import OwnScores, Source, how_to_get, is_present, load, obtain
+from benchmarks.data import OwnScores, OwnTable, Source, how_to_get, is_present, load, obtain
 from benchmarks.data.catalog import built_in
 from benchmarks.data.reader import Reader
 from benchmarks.errors import InputError, check_writable
@@ -19,6 +19,7 @@ from benchmarks.experiments.run import Run
 from benchmarks.models.pretrained import full_name, is_pretrained, side_of
 from benchmarks.models.weights import obtain_weights
 from benchmarks.units.task import Task
+from lam.methods.guarantee import check_groups
 
 # Each makes sure of what it is asked for, and says why if it cannot.
 GetData = Callable[[list[Reader]], dict[str, str]]
@@ -83,6 +84,8 @@ def new_run(
         elif missing and strict:
             hint = " Or use --birds cub." if source.name == "aves" else ""
             raise InputError(f"the {profile.name} profile needs {source.name}: {missing}{hint}")
+        if profile.accuracy and not missing:
+            _check_guarantee(task.source, profile.accuracy)
         tasks[name] = replace(task, missing=missing)
     scheduler = Scheduler(Cache(options.cache_dir), executor, profile.checkpoint_every)
     changes = options.changes if profile != load_profile(profile.name) else ()
@@ -97,6 +100,8 @@ def _source(task: str, profile: Profile, options: Options, own: Reader | None) -
     if name == "birds" and not own:
         on_disk = "aves" if is_present("aves", options.data_dir) else "cub"
         name = options.birds or profile.birds or on_disk
+    if isinstance(own, OwnTable):
+        own = replace(own, accuracy=profile.accuracy)
     return Source(
         name,
         options.data_dir,
@@ -118,6 +123,16 @@ def _task(name: str, source: Source, profile: Profile) -> Task:
     trunk = full_name(recipe.trunk)
     source = replace(source, pixels=side_of(trunk, profile.pixels or recipe.pixels))
     return Task(source, recipe_name, recipe.model_copy(update={"trunk": trunk}))
+
+
+def _check_guarantee(source: Source, accuracy: float) -> None:
+    """Refuse once, and before any training, what every rule would refuse after it."""
+    for fold in range(load(source).folds if load(source).grouped else 0):
+        groups = load(replace(source, fold=fold)).validation.groups
+        try:
+            check_groups(len(groups.unique()), accuracy)
+        except ValueError as error:
+            raise InputError(f"{source.name}: {error}") from error
 
 
 def _executor(options: Options) -> Executor:

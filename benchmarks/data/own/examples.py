@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks.data.dataset import SPLITS, Examples, Source
 from benchmarks.data.own.features import Feature
-from benchmarks.data.own.leaks import first_copies
+from benchmarks.data.own.repeats import first_copies, with_noisy_copies
 from benchmarks.data.own.splitting import with_repeats_apart, with_splits
 from benchmarks.data.photos import Photo, Photos
 from lam.estimators.labels import check_order, read_labels
@@ -54,7 +54,7 @@ def examples(
         splits=np.empty(0),
         groups=None if groups is None else _codes(groups),
         ids=None if ids is None else np.asarray(ids),
-        **_inputs(np.asarray(inputs), source),
+        **_inputs(np.asarray(inputs), source, len(found.paths)),
     )
     if splits is None:
         return with_splits(rows, source.fold, folds)
@@ -70,7 +70,7 @@ def _codes(groups: Any) -> np.ndarray:
     return codes
 
 
-def _inputs(inputs: np.ndarray, source: Source) -> dict[str, Any]:
+def _inputs(inputs: np.ndarray, source: Source, n_classes: int) -> dict[str, Any]:
     if inputs.ndim == 1 and isinstance(inputs[0], str | Path):
         photos = Photos([Photo(Path(each)) for each in inputs], source)
         thumbnails = Photos(photos.photos, replace(source, pixels=THUMBNAIL))
@@ -79,6 +79,7 @@ def _inputs(inputs: np.ndarray, source: Source) -> dict[str, Any]:
     if inputs.ndim == 2:
         table = inputs.astype(np.float64)
         copies = first_copies([Feature("", column) for column in table.T])
+        copies = with_noisy_copies(copies, table, n_classes)
         read = table.__getitem__
         return {"kind": "table", "inputs": read, "copies": copies, "scaling": Scaling.fit}
     if inputs.ndim == 4 and inputs.shape[1] == 3 and inputs.dtype == np.uint8:

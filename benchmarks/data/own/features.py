@@ -17,19 +17,25 @@ _EMPTY = r"|na|n/a|#n/a|<na>|nan|null|none|\\n|[-–—?.]"
 _EXPONENT = r"(?:e[-+]?\d+)?"
 _NUMBER = rf"[-+]?(?:\d+\.?\d*|\.\d+){_EXPONENT}"
 _DRESSED_NUMBER = r"\W*\d[\d\s.,'’]*(?:e[-+]?\d+)?\D{0,5}"  # such as $1,200, <0.1 or 12 kg
+# Such as tensor(3), np.float64(0.35) or 0.35 ± 0.1, but no date, time or file name.
+_WRAPPED_NUMBER = r"^[\w.]*[(\[][-+]?\d+\.?[)\]]$|(?<![\w.,:])\d+[.,]\d++(?![.,]\w)"
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # which may just as well be a fraction
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """`values` are numbers, or each row's place among the sorted texts. Empty cells are NaN."""
+    """`values` are numbers, or each row's place among the sorted `texts`. Empty cells are NaN."""
 
     name: str
     values: np.ndarray
-    is_text: bool = False
+    texts: tuple[str, ...] = ()
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.texts)
 
     def of(self, rows: np.ndarray) -> "Feature":
-        return Feature(self.name, self.values[rows], self.is_text)
+        return Feature(self.name, self.values[rows], self.texts)
 
     def encoded(self) -> np.ndarray:
         """(n, width)."""
@@ -39,11 +45,27 @@ class Feature:
         return self.values[:, None] == np.sort(counts.index[counts >= MIN_ROWS])
 
 
-def read_features(sheet: Sheet, columns: Sequence[int]) -> list[Feature]:
-    """The features of these columns, less those that are empty throughout."""
+def read_features(sheet: Sheet, columns: Sequence[int], strict: bool = True) -> list[Feature]:
+    """The features of these columns, less those that are empty throughout.
+
+    Unless `strict`, numbers that are not written plainly are read as text.
+    """
     comma = _has_decimal_commas(sheet.cells[:: len(sheet.rows) // 1000 + 1, columns])
-    features = [_feature(sheet, column, comma) for column in columns]
+    features = [_feature(sheet, column, comma, strict) for column in columns]
     return [each for each in features if not np.isnan(each.values).all()]
+
+
+def refuse_free_text(feature: Feature, rows: np.ndarray) -> None:
+    """Stop at a text column of which most would be lost, since its values seldom repeat."""
+    counts = pd.Series(feature.values).value_counts()
+    rare = counts[counts < MIN_ROWS]
+    if feature.is_text and len(rare) > FEW_VALUES and 2 * rare.sum() > counts.sum():
+        row = np.isin(feature.values, rare.index).argmax()
+        cell = feature.texts[int(feature.values[row])]
+        raise ValueError(
+            f"row {rows[row]} has {cell[:50]!r} in column {feature.name!r}, whose texts "
+            "repeat too seldom to learn from. Write numbers plainly, or leave it out with --ignore"
+        )
 
 
 def _has_decimal_commas(cells: np.ndarray) -> bool:
@@ -53,7 +75,7 @@ def _has_decimal_commas(cells: np.ndarray) -> bool:
     return commas.sum() > points.sum()
 
 
-def _feature(sheet: Sheet, column: int, decimal_comma: bool) -> Feature:
+def _feature(sheet: Sheet, column: int, decimal_comma: bool, strict: bool) -> Feature:
     name = sheet.header[column]
     codes, texts = sheet.column(column)
     marks = {"−": "-", ",": ".", ".": ","} if decimal_comma else {"−": "-"}
@@ -63,11 +85,13 @@ def _feature(sheet: Sheet, column: int, decimal_comma: bool) -> Feature:
     others = others[~others.str.fullmatch(_EMPTY)]
     if others.empty:
         return Feature(name, numbers[codes])
-    n_numeric = np.isfinite(numbers).sum() + others.str.fullmatch(_DRESSED_NUMBER).sum()
+    is_dressed = others.str.fullmatch(_DRESSED_NUMBER) | others.str.contains(_WRAPPED_NUMBER)
+    n_numeric = np.isfinite(numbers).sum() + is_dressed.sum()
     is_few = len(texts) <= min(FEW_VALUES, len(codes) / MIN_ROWS)
-    if is_few or 2 * n_numeric <= len(texts):
+    if not strict or is_few or 2 * n_numeric <= len(texts):
         places = pd.factorize(bare(texts).mask(texts == ""), sort=True)[0]
-        return Feature(name, np.where(places < 0, np.nan, places)[codes], is_text=True)
+        distinct = texts[places >= 0].groupby(places[places >= 0]).first()
+        return Feature(name, np.where(places < 0, np.nan, places)[codes], tuple(distinct))
     row = np.isin(codes, others.index).argmax()
     raise ValueError(
         f"row {sheet.rows[row]} has {texts[codes[row]][:50]!r} in column {name!r}, which holds "

@@ -1,4 +1,4 @@
-"""What would flatter every method: columns that give the label away, and repeated rows.
+"""Finds the columns that give the label away, and so would flatter every method.
 
 A column is judged by sorting the rows by it, and asking how often neighbours share a label. A good
 measurement does that too, so a column is refused only if it also has the form of an id or a label.
@@ -10,57 +10,16 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import torch
 
 from benchmarks.data.own.features import Feature
-from lam.estimators.scaling import Scaling
+from benchmarks.data.own.repeats import first_copies
 
 MIN_ROWS = 20  # to tell an id from a measurement
-SAMPLE = 2000  # rows among which nearest neighbours are sought
-
-
-def first_copies(features: Sequence[Feature]) -> np.ndarray:
-    """For each row, the first that has the same features: itself, unless it is a repeat.
-
-    Where the columns have so few values that rows must agree by chance, none is a repeat.
-    """
-    frame = pd.DataFrame({index: each.values for index, each in enumerate(features)})
-    codes = frame.groupby(list(frame.columns), dropna=False, sort=False).ngroup().to_numpy()
-    _, first, counts = np.unique(codes, return_index=True, return_counts=True)
-    shares = (frame[each].value_counts(dropna=False, normalize=True) for each in frame)
-    by_chance = len(codes) ** 2 * np.prod([(each**2).sum() for each in shares])
-    if 2 * by_chance > counts @ (counts - 1) or (by_chance > len(codes) and len(first) < 100):
-        return np.arange(len(codes))
-    return first[codes]
-
-
-def refuse_ungrouped(
-    columns: Sequence[Feature], features: Sequence[Feature], labels: np.ndarray
-) -> None:
-    """Stop if a column shows that rows come in groups, by which a model could tell their labels.
-
-    Leaving such a column out is no cure: the features tell the groups apart by themselves.
-    """
-    rows = np.random.default_rng(0).permutation(len(labels))[:SAMPLE]
-    labels = labels[rows]
-    for column in columns:
-        values = column.values[rows]
-        pairs = _neighbours(values)
-        ties = pairs[:, values[pairs[0]] == values[pairs[1]]]
-        least = 0.05 if is_id(column.name) else 0.95
-        others = [each for each in features if each.name != column.name and not each.is_text]
-        if not others or ties.shape[1] < 0.3 * len(rows) or _agreement(labels, ties) <= least:
-            continue
-        table = np.column_stack([each.values[rows] for each in others])
-        points = torch.from_numpy(Scaling.fit(table)(table))
-        nearest = torch.cdist(points, points).fill_diagonal_(np.inf).argmin(1).numpy()
-        by_chance = _neighbours(labels)
-        if (values[nearest] == values).mean() > np.equal(*values[by_chance]).mean() + 0.2:
-            raise ValueError(
-                f"the column {column.name!r} gives the label away, and rows that share its value "
-                "resemble each other, so leaving it out would still flatter every method. Test on "
-                f"values that were not trained on, with --group {shlex.quote(column.name)}"
-            )
+MAX_TRAIT_VALUES = 4  # With more, a column that keeps to the tree's branches is a label.
+RANKS = {"kingdom", "phylum", "class", "order", "family", "subfamily", "tribe", "genus"}
+_CODE = r"(?:id|code|no|num|number|index|idx|label|name)?"  # what may follow a label's header
+SPREADSHEET_DAYS = 32_874, 51_136  # the years 1990 to 2039
+_TRUST = "If it is a fair measurement, name it in --features"
 
 
 def is_id(name: str) -> bool:
@@ -83,6 +42,68 @@ def _is_serial(feature: Feature, copies: np.ndarray) -> bool:
     return bool(_is_whole(distinct) and is_run)
 
 
+def refuse_copies(
+    features: Sequence[Feature], names: pd.DataFrame, layers: Sequence[np.ndarray]
+) -> None:
+    """Stop at columns that are plainly the labels again. A trait of some classes is not.
+
+    `names` has each leaf's path under the label columns' headers.
+    """
+    leaves, rows, places = np.unique(layers[0], return_index=True, return_inverse=True)
+    if len(places) < max(MIN_ROWS, 3 * len(leaves)):
+        return
+    names = names.iloc[leaves].map(_letters).rename(columns=_letters)
+    copies, singled_out = [], {}
+    for each in features:
+        codes = pd.factorize(each.values, use_na_sentinel=False)[0]
+        values = codes[rows]  # by leaf
+        if not codes.any() or (codes != values[places]).any():
+            continue
+        counts = np.bincount(values)
+        if _is_named(each, values, names) or _is_layer(each, values, [at[rows] for at in layers]):
+            copies.append(each.name)
+        elif len(counts) == 2 and counts.min() == 1:
+            singled_out[each.name] = (values == counts.argmin()).argmax()
+    if len(set(singled_out.values())) >= max(2, len(leaves) - 1):
+        copies += singled_out
+    if copies:
+        more = f", as do {len(copies) - 1:,} more" if copies[1:] else ""
+        raise ValueError(
+            f"the column {copies[0]!r} gives the label away{more}: it is a label itself. Add it "
+            f"to --labels, or use --ignore {shlex.quote(','.join(copies))}. {_TRUST}"
+        )
+
+
+def _is_named(feature: Feature, values: np.ndarray, names: pd.DataFrame) -> bool:
+    """Whether it is called after a label column or a class (is_owl), or holds the labels' texts."""
+    words = re.split(r"[\W_]+", feature.name.casefold())
+    endings = {"".join(words[start:]) for start in range(len(words))} - {""}
+    for header, column in names.items():
+        if re.fullmatch(f"{header}{_CODE}", "".join(words)):
+            return True
+        if feature.is_text and {*map(_letters, feature.texts)} <= {*column}:
+            return True
+        if any(_count_pairs(values, column == each) == 2 for each in endings & {*column}):
+            return True
+    return feature.is_text and "".join(words) in RANKS
+
+
+def _is_layer(feature: Feature, values: np.ndarray, layers: Sequence[np.ndarray]) -> bool:
+    """Whether it has a value for each leaf, or for each of many branches of the tree."""
+    count = values.max() + 1
+    sizes = [(_count_pairs(values, each), len(set(each))) for each in layers]
+    nests = feature.is_text and all(pairs == max(count, size) for pairs, size in sizes)
+    return count == len(values) or (count > MAX_TRAIT_VALUES and (nests or (count, count) in sizes))
+
+
+def _count_pairs(first: np.ndarray, second: np.ndarray | pd.Series) -> int:
+    return len({*zip(first, second, strict=True)})
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
 def refuse_leak(
     feature: Feature, layers: Sequence[np.ndarray], units: np.ndarray, serial: bool
 ) -> None:
@@ -90,15 +111,17 @@ def refuse_leak(
 
     Rows of one unit stay in one split, so they tell each other nothing.
     """
-    pairs = _neighbours(feature.values)
+    pairs = neighbours(feature.values)
     pairs = pairs[:, units[pairs[0]] != units[pairs[1]]]
     name = shlex.quote(feature.name)
     for layer, labels in enumerate(layers):
         if _orders_labels(feature, labels, pairs, serial):
-            cause = f"it runs in the order of the labels. Leave it out with --ignore {name}"
-        elif _copies_labels(feature, labels):
-            cause = f"it is a label itself. Add it to --labels, or use --ignore {name}"
-        elif _copies_labels(Feature(feature.name, np.isnan(feature.values)), labels):
+            cause = (
+                f"it runs in the order of the labels. Leave it out with --ignore {name}, and if "
+                "several rows come from one patient, recording or the like, name that in a column "
+                "for --group"
+            )
+        elif _is_filled_for_one(feature, labels):
             cause = f"it is filled in for one label only. Leave it out with --ignore {name}"
         elif _marks_groups(feature, labels, pairs, layer == 0):
             cause = (
@@ -108,13 +131,10 @@ def refuse_leak(
             )
         else:
             continue
-        raise ValueError(
-            f"the column {feature.name!r} gives the label away: {cause}. If it is a fair "
-            "measurement, name it in --features"
-        )
+        raise ValueError(f"the column {feature.name!r} gives the label away: {cause}. {_TRUST}")
 
 
-def _neighbours(values: np.ndarray) -> np.ndarray:
+def neighbours(values: np.ndarray) -> np.ndarray:
     """(2, pairs): the rows that lie side by side once sorted, with equal values shuffled."""
     order = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(values)))
     order = order[np.argsort(values[order], kind="stable")]
@@ -122,24 +142,46 @@ def _neighbours(values: np.ndarray) -> np.ndarray:
 
 
 def _orders_labels(feature: Feature, labels: np.ndarray, pairs: np.ndarray, serial: bool) -> bool:
-    """A row number in a file that is at all sorted, or a clock that times each class in turn."""
+    """A row number in a file that is at all sorted, or numbers given to each class in turn."""
     if serial:
-        return _agreement(labels, pairs) > 0.1
-    values = feature.values[~np.isnan(feature.values)]
-    if feature.is_text or 2 * len(set(values)) < len(values) or _agreement(labels, pairs) <= 0.5:
+        return agreement(labels, pairs) > 0.1
+    filled = ~np.isnan(feature.values)
+    values, n_distinct = feature.values[filled], len(np.unique(feature.values[filled]))
+    if feature.is_text or 2 * n_distinct < len(values) or agreement(labels, pairs) <= 0.5:
         return False
     is_unix_time = 1e9 < values.min() < values.max() < 2 * values.min()
     # A file may be sorted by a measurement, but that does not rise at a steady pace.
-    return is_unix_time or abs(np.corrcoef(values, np.arange(len(values)))[0, 1]) > 0.999
+    if is_unix_time or abs(np.corrcoef(values, np.arange(len(values)))[0, 1]) > 0.999:
+        return True
+    is_day = SPREADSHEET_DAYS[0] < values.min() < values.max() < SPREADSHEET_DAYS[1]
+    is_id_like = is_day or (_is_whole(values) and n_distinct > 0.95 * len(values))
+    in_blocks = is_id_like and agreement(labels, pairs) > 0.8 and _is_flat(values, labels[filled])
+    return in_blocks or _is_one_count(values, labels[filled])
 
 
-def _copies_labels(feature: Feature, labels: np.ndarray) -> bool:
-    """The label under other names, or for a text column a coarser label that is no yes or no."""
-    table = pd.DataFrame({"value": feature.values, "label": labels}).drop_duplicates()
-    n_values = table["value"].nunique(dropna=False)
-    follows = table["label"].is_unique and len(labels) >= max(MIN_ROWS, 3 * len(table))
-    is_coarser = feature.is_text and n_values > 2
-    return follows and (n_values == len(table) > 1 or is_coarser)
+def _is_flat(values: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether each class fills its range evenly, where a measurement thins out towards an end."""
+    classes = pd.Series(values).groupby(labels)
+    low, high, size = (classes.transform(each) for each in ("min", "max", "size"))
+    places = ((values - low) / (high - low))[(size >= MIN_ROWS) & (low < values) & (values < high)]
+    shares = np.histogram(places, [0, 0.25, 0.75, 1])[0] / max(1, len(places))
+    return len(places) >= 4 * MIN_ROWS and bool((shares > [0.19, 0.38, 0.19]).all())
+
+
+def _is_one_count(values: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether one class takes over where another stops, with neither an overlap nor a gap."""
+    order = values.argsort(kind="stable")
+    steps, changes = np.diff(values[order]), np.flatnonzero(np.diff(labels[order]))
+    runs = np.diff(changes, prepend=-1, append=len(steps))
+    widest = steps.mean() * min(2, 1 + 2 / np.sqrt(len(changes)))
+    is_abrupt = np.quantile(runs, 0.25) >= 4 and np.median(steps[changes]) <= widest
+    return bool(is_abrupt) and _is_flat(values, np.zeros_like(labels))
+
+
+def _is_filled_for_one(feature: Feature, labels: np.ndarray) -> bool:
+    """Of two labels."""
+    table = pd.DataFrame({"empty": np.isnan(feature.values), "label": labels}).drop_duplicates()
+    return len(labels) >= MIN_ROWS and len(table) == 2 and bool((table.nunique() == 2).all())
 
 
 def _marks_groups(feature: Feature, labels: np.ndarray, pairs: np.ndarray, leaves: bool) -> bool:
@@ -148,12 +190,12 @@ def _marks_groups(feature: Feature, labels: np.ndarray, pairs: np.ndarray, leave
     is_tie = values[pairs[0]] == values[pairs[1]]
     if is_tie.sum() < 0.3 * len(is_tie):
         return False
-    within, between = _agreement(labels, pairs[:, is_tie]), _agreement(labels, pairs[:, ~is_tie])
+    within, between = agreement(labels, pairs[:, is_tie]), agreement(labels, pairs[:, ~is_tie])
     if is_id(feature.name) and (~is_tie).sum() >= 3:
         return within > 0.05
-    if feature.is_text:
-        return within > 0.95
     is_many = (~is_tie).sum() >= MIN_ROWS
+    if feature.is_text:
+        return within > 0.95 and (leaves or is_many)
     # A measurement's near values mean alike, and its equal values lie scattered through the file.
     is_rough = is_many and within > 0.9 and between < 0.3
     steps = np.diff(values)
@@ -163,7 +205,7 @@ def _marks_groups(feature: Feature, labels: np.ndarray, pairs: np.ndarray, leave
     return is_rough or (within > 0.95 and (in_blocks or is_code))
 
 
-def _agreement(labels: np.ndarray, pairs: np.ndarray) -> float:
+def agreement(labels: np.ndarray, pairs: np.ndarray) -> float:
     """Cohen's κ of the pairs' labels: 1 for the most that a sorted order can give, and 0 for what
     chance could, which is within four standard errors."""
     if not (count := pairs.shape[1]):

@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 
 from benchmarks.data.dataset import TEST, VALIDATION, Examples, Source
 from benchmarks.data.files import reading
+from benchmarks.data.own import order
 from benchmarks.data.own.sheet import composed
 from benchmarks.data.own.trees import read_edges, read_tree
 from benchmarks.data.reader import Reader
@@ -51,11 +52,10 @@ class OwnScores(Reader):
                 _labels(_per_row(arrays, f"{split}_labels", size), split, leaves, taxonomy)
                 for split, size in zip(SPLITS, sizes, strict=True)
             ]
-            accuracy = _check_labels(logits[0], labels[0], leaves)
+            note = _check_order(logits, labels, taxonomy, leaves if "classes" in arrays else None)
             if np.array_equal(logits[0], logits[1]):
                 raise ValueError("has the same scores for validation and test; hold test rows out")
             groups = _groups(arrays, sizes)
-        note = f"{sizes[0]:,} validation rows, with top-1 accuracy {accuracy:.1%}."
 
         def inputs(rows: np.ndarray) -> np.ndarray:
             split = int(rows[0] >= sizes[0])
@@ -161,12 +161,12 @@ def _logits(arrays: Arrays, split: str, leaves: np.ndarray) -> np.ndarray:
         )
     in_place = scores.dtype == np.float32 and scores.flags.c_contiguous
     logits = scores if in_place else np.empty(scores.shape, np.float32)
-    order, step = leaves.argsort(), CELLS_PER_BLOCK // len(leaves)
+    columns, step = leaves.argsort(), CELLS_PER_BLOCK // len(leaves)
     sums_to_one = np.empty(len(scores), bool)
     with np.errstate(all="ignore"):
         for start in range(0, len(scores), step):
             rows = slice(start, start + step)
-            block = scores[rows, order].astype(np.float64)
+            block = scores[rows, columns].astype(np.float64)
             sums_to_one[rows] = (abs(block.sum(1) - 1) <= SUM_TOLERANCE) & (block.min(1) >= 0)
             logits[rows] = np.log(block) if key.endswith("probs") else block
     top = logits.max(axis=1)
@@ -199,16 +199,24 @@ def _labels(labels: np.ndarray, split: str, leaves: np.ndarray, taxonomy: Taxono
     return leaves[_numbers_below(labels, f"{split}_labels", len(leaves))]
 
 
-def _check_labels(logits: np.ndarray, labels: np.ndarray, leaves: np.ndarray) -> float:
-    """The accuracy, unless it shows that the labels number the tree's leaves, not the columns."""
-    top = logits.argmax(axis=1)
-    right, right_otherwise = (top == labels).sum(), (leaves[top] == labels).sum()
-    if right_otherwise - right > 4 * np.sqrt(right + right_otherwise):
-        raise ValueError(
-            "its labels seem to number the tree's leaves; with `classes`, a label is the number "
-            "of its column, or the name of its leaf"
-        )
-    return right / len(labels)
+def _check_order(
+    logits: list[np.ndarray],
+    labels: list[np.ndarray],
+    taxonomy: Taxonomy,
+    leaves: np.ndarray | None,
+) -> str:
+    """The run's note, unless the scores are out of order. `leaves` are those `classes` gave."""
+    tops = [each.argmax(axis=1) for each in logits]
+    if leaves is not None:
+        order.refuse_leaf_numbers(tops[0], labels[0], leaves)
+    for each in zip(logits, tops, labels, SPLITS, strict=True):
+        order.refuse_chance(*each)
+    order.refuse_swaps(tops, labels, taxonomy)
+    accuracy = (tops[0] == labels[0]).mean()
+    note = f"{len(tops[0]):,} validation rows, with top-1 accuracy {accuracy:.1%}."
+    if leaves is None:
+        note += " " + order.check_tree_order(np.hstack(tops), np.hstack(labels), taxonomy)
+    return note
 
 
 def _groups(arrays: Arrays, sizes: list[int]) -> np.ndarray | None:

@@ -1,11 +1,14 @@
 """Splits and folds for data that comes with none. No group or repeated row lies across two."""
 
+import itertools
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from benchmarks.data.dataset import TEST, TRAIN, UNUSED, VALIDATION, Examples
 from benchmarks.data.sampling import quantiles
+from lam.methods.guarantee import groups_needed
 
 SHARES = np.array([0.6, 0.2, 0.2])
 DEFAULT_FOLDS = 5
@@ -14,8 +17,13 @@ MIN_GROUPS = 4
 GROUP_DRAWS = 50
 
 
-def with_splits(rows: Examples, fold: int, folds: int | None = None) -> Examples:
-    """`rows` with the splits of this fold. By default there is one, if it tests every class."""
+def with_splits(
+    rows: Examples, fold: int, folds: int | None = None, accuracy: float | None = None
+) -> Examples:
+    """`rows` with the splits of this fold. By default there is one, if it tests every class.
+
+    Validation gets as many groups as it takes to guarantee `accuracy`.
+    """
     labels = rows.labels
     copies = np.arange(len(labels)) if rows.copies is None else rows.copies
     units = np.unique(copies if rows.groups is None else rows.groups, return_inverse=True)[1]
@@ -24,16 +32,17 @@ def with_splits(rows: Examples, fold: int, folds: int | None = None) -> Examples
         raise ValueError(f"has {count} {what}, too few for three splits, which need {MIN_GROUPS}")
     if folds is not None and not 1 <= folds <= count:
         raise ValueError(f"has {count} {what}, so --folds must lie between 1 and {count}")
+    least = _to_validate(accuracy, count, folds) if accuracy and rows.groups is not None else 1
     rarest = _rarest_labels(labels, units)
     if rows.groups is None:
         splits = np.searchsorted(SHARES.cumsum()[:-1], quantiles(rarest))[units]
     else:
-        splits = _split_groups(units, labels)
+        splits = _split_groups(units, labels, least)
     if folds is None:
         is_enough = VALIDATION in splits and np.isin(labels, labels[splits == TEST]).all()
         folds = 1 if is_enough else int(min(DEFAULT_FOLDS, count))
     if folds > 1:
-        splits = _fold(rarest, fold, folds)[units]
+        splits = _fold(rarest, fold, folds, least)[units]
     remarks = [rows.note]
     if folds > 1:
         remarks.append(f"Each row is tested in one of {folds} folds.")
@@ -62,6 +71,19 @@ def some(names: list[str], limit: int = 20) -> str:
     return ", ".join(names[:limit]) + more
 
 
+def _to_validate(accuracy: float, count: int, folds: int | None) -> int:
+    """The groups that a guarantee needs, if `count` leave as many again to train on."""
+    needed, parts = groups_needed(accuracy), folds if folds and folds > 1 else DEFAULT_FOLDS
+    totals = itertools.count(2 * needed)
+    total = next(each for each in totals if each - max(2, math.ceil(each / parts)) >= 2 * needed)
+    if count < total:
+        raise ValueError(
+            f"has {count:,} groups, but --accuracy {accuracy:g} needs {total:,} in all: "
+            f"{needed:,} to calibrate on, as many to train on, and the rest to test on"
+        )
+    return needed
+
+
 def _rarest_labels(labels: np.ndarray, units: np.ndarray) -> np.ndarray:
     """For each unit, that of its classes which the fewest units hold."""
     holders, held = np.unique([units, labels], axis=1)
@@ -69,21 +91,22 @@ def _rarest_labels(labels: np.ndarray, units: np.ndarray) -> np.ndarray:
     return held[order][np.unique(holders[order], return_index=True)[1]]
 
 
-def _fold(labels: np.ndarray, fold: int, folds: int) -> np.ndarray:
-    """Deal each class's units to the folds in turn. A quarter of the others validate."""
+def _fold(labels: np.ndarray, fold: int, folds: int, least: int) -> np.ndarray:
+    """Deal each class's units to the folds in turn. A quarter of the others, or `least`, validate."""
     dealt = np.lexsort([quantiles(labels), labels]).argsort() % folds
     splits = np.where(dealt == fold, TEST, TRAIN)
     others = np.flatnonzero(splits == TRAIN)
     # A class's only unit has the middle quantile, so it is left to train on.
     last = np.argsort(-quantiles(labels[others]), kind="stable")
-    splits[others[last[: max(1, len(others) // 4)]]] = VALIDATION
+    splits[others[last[: max(least, len(others) // 4)]]] = VALIDATION
     return splits
 
 
-def _split_groups(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _split_groups(groups: np.ndarray, labels: np.ndarray, least: int) -> np.ndarray:
     """Each row's split: of some fixed draws of whole groups, the best stratified one."""
     n_groups, class_sizes = groups.max() + 1, np.bincount(labels)
     sizes = np.round(SHARES * n_groups).astype(int)
+    sizes[VALIDATION] = max(sizes[VALIDATION], least)
     sizes[TEST] = max(sizes[TEST], 2)
     sizes[TRAIN] += n_groups - sizes.sum()
 

@@ -5,19 +5,16 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.data.dataset import Examples, Source
 from benchmarks.data.files import digest_files, reading
-from benchmarks.data.own.features import Feature, read_features
-from benchmarks.data.own.leaks import (
-    first_copies,
-    is_id,
-    refuse_leak,
-    refuse_ungrouped,
-    without_serials,
-)
+from benchmarks.data.own.features import read_features, refuse_free_text
+from benchmarks.data.own.leaks import refuse_copies, refuse_leak, without_serials
 from benchmarks.data.own.names import group_column, label_columns, refuse_lookalikes
+from benchmarks.data.own.repeats import first_copies, with_noisy_copies
 from benchmarks.data.own.sheet import FAULTS, Sheet, read_sheet
+from benchmarks.data.own.sources import refuse_ungrouped
 from benchmarks.data.own.splitting import some, with_splits
 from benchmarks.data.reader import Reader
 from lam.estimators.scaling import Scaling
@@ -34,6 +31,7 @@ class OwnTable(Reader):
     features: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     folds: int | None = None
+    accuracy: float | None = None
     name = "table"
 
     def paths(self, data_dir: Path) -> list[Path]:
@@ -41,7 +39,8 @@ class OwnTable(Reader):
 
     def read(self, source: Source, files: list[Path]) -> Examples:
         with reading(self.path, *FAULTS):
-            return with_splits(_examples(self, digest_files(files)), source.fold, self.folds)
+            rows = _examples(self, digest_files(files))
+            return with_splits(rows, source.fold, self.folds, self.accuracy)
 
 
 @lru_cache(maxsize=1)
@@ -62,18 +61,29 @@ def _examples(table: OwnTable, _contents: str) -> Examples:
     encoded = {each: columns for each in kept if (columns := each.encoded()).size}
     if not encoded:
         raise ValueError("has no columns left to use as features")
-    copies = first_copies(list(encoded))
-    once = np.unique(copies)
-    layers = [taxonomy.labels_at(i, labels.codes[once]).numpy() for i in range(taxonomy.depth)]
-    if groups is None:
-        suspects = [each.of(once) for each in _suspects(table, sheet, kept)]
-        refuse_ungrouped(suspects, [each.of(once) for each in kept], layers[0])
-    for each in () if table.features else features:
-        units = once if groups is None else groups[once]
-        refuse_leak(each.of(once), layers, units, serial=each not in kept)
     # In order of their names, so that the order of the file's columns changes no result.
     by_name = sorted(encoded, key=lambda each: each.name.casefold())
     inputs = np.hstack([encoded[each] for each in by_name], dtype=np.float64)
+    copies = with_noisy_copies(first_copies(by_name), inputs, taxonomy.n_leaves)
+    once = np.unique(copies)
+    layers = [taxonomy.labels_at(i, labels.codes[once]).numpy() for i in range(taxonomy.depth)]
+    units = once if groups is None else groups[once]
+    checked = [] if table.features else [each.of(once) for each in encoded]
+    if len(np.unique(units)) > 0.9 * len(once):  # Groups of one row are as good as none.
+        others = sorted({*range(len(sheet.header))} - {*label_indices, *feature_indices})
+        left_out = read_features(sheet, others, strict=False)
+        left_out += [each for each in features if each not in encoded]
+        seen = [each.of(once) for each in by_name]
+        for each in left_out:
+            refuse_ungrouped(each.of(once), seen, layers, is_used=False)
+        for each in checked:
+            refuse_ungrouped(each, seen, layers, is_used=True)
+    names = pd.DataFrame(labels.names, columns=[sheet.header[each] for each in label_indices])
+    refuse_copies(checked, names, layers)
+    for each in () if table.features else features:
+        refuse_leak(each.of(once), layers, units, serial=each not in kept)
+    for each in encoded:
+        refuse_free_text(each, sheet.rows)
     used = [each.name for each in encoded]
     remarks = [f"{len(inputs):,} rows. Features: {some(used)}.", *sheet.remarks]
     if unused := [name for each in feature_indices if (name := sheet.header[each]) not in used]:
@@ -106,11 +116,3 @@ def _columns(table: OwnTable, sheet: Sheet) -> tuple[list[int], list[int], list[
             raise ValueError(f"column {sheet.header[each]!r} has no values")
     chosen = set(features or range(len(sheet.header))) - {*labels, *group, *ignored}
     return labels, group, sorted(chosen)
-
-
-def _suspects(table: OwnTable, sheet: Sheet, features: list[Feature]) -> list[Feature]:
-    """What may mark groups: any unchosen column that is called an id, and the numeric features."""
-    chosen = [*map(sheet.find, table.labels + table.features)]
-    places = [i for i, name in enumerate(sheet.header) if is_id(name) and i not in chosen]
-    ids = [Feature(sheet.header[i], sheet.column(i)[0]) for i in places]
-    return ids + [each for each in features if not each.is_text and not table.features]

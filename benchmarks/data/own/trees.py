@@ -19,7 +19,7 @@ def read_tree(path: Path) -> Taxonomy:
 
 
 def read_edges(path: Path) -> Taxonomy:
-    """Lines of `parent,child`, with no header."""
+    """Lines of `parent,child`, with or without a header."""
     with reading(path, *FAULTS):
         pairs = []
         for row, record in enumerate(records(path), 1):
@@ -28,4 +28,6 @@ def read_edges(path: Path) -> Taxonomy:
                 raise ValueError(f"row {row} is not a parent and a child, but {names[:5]}")
             if any(names):
                 pairs.append((names[0], names[1]))
+        if pairs[1:] and {*pairs[0]}.isdisjoint(name for pair in pairs[1:] for name in pair):
+            del pairs[0]  # A header, since it is no part of the tree.
         return Taxonomy.from_edges(pairs)

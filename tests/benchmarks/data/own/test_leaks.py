@@ -20,7 +20,10 @@ LEAKS = {
     "label's code": (LEAF, "--labels"),
     "label's weight": (np.array([0.3, 1.7, 0.9])[LEAF], "--labels"),
     "label in Latin": (np.array(["Strix", "Troglodytes", "Bufo"])[LEAF], "--labels"),
-    "coarse label": (np.array(["Aves", "Aves", "Amphibia"])[LEAF], "--labels"),
+    "coarse label": (np.array(["Bird", "Bird", "Frog"])[LEAF], "--labels"),
+    "catalogue number": (RANDOM.choice(9000, 600, replace=False) + 50_000 * LEAF, "--ignore"),
+    "id with gaps": (RANDOM.integers(1, 9, 600).cumsum(), "--ignore.*--group"),
+    "spreadsheet date": (44_000 + 365 * LEAF + 30 * RANDOM.random(600), "--ignore"),
     "recording": (LEAF * 10 + ROW % 7, "--group"),
     "recording of two rows": (RANDOM.permutation(300)[ROW // 2], "--group"),
     "recording as text": ([f"tape {each}" for each in LEAF * 10 + ROW % 3], "--group"),
@@ -39,6 +42,12 @@ FAIR = {
     "one class's trait": LEAF == 0,
     "mostly zero": np.where((ROW % 3 == 0) & (LEAF == 0), RANDOM.random(600), 0),
     "constant": 1,
+    "whole grams, far apart": RANDOM.normal(90_000 * (LEAF + 1), 3000).round(),
+    "evenly spread, far apart": 3 * LEAF + RANDOM.random(600),
+    "wings": (LEAF < 2) * 1,
+    "legs": np.array([2, 2, 4])[LEAF],
+    "skin": np.array(["feathers", "feathers", "bare"])[LEAF],
+    "a kind's colours": np.array(["red", "brown", "green", "blue"])[ROW % 2 + 2 * (LEAF == 2)],
 }
 
 
@@ -47,9 +56,7 @@ FAIR = {
 def test_a_leak_is_named_with_the_option_that_settles_it(load_frame, animals, leak, shuffled):
     values, option = LEAKS[leak]
     frame = animals().assign(extra=values)
-    if (
-        shuffled and leak != "seconds from the start"
-    ):  # which would then be like any good measurement
+    if shuffled:
         frame = frame.sample(frac=1, random_state=0)
     with pytest.raises(data.DataError, match=f"'extra' gives the label away.*{option}"):
         load_frame(frame)
@@ -74,7 +81,7 @@ def test_a_patients_id_is_refused_even_if_it_only_hints(load_frame, animals):
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("tape", {}), ("TapeID", {"ignore": ("TapeID",)}), ("tape_id", {"features": (*"abc",)})],
+    [("tape", {}), ("tape", {"ignore": ("tape",)}), ("patient", {"features": (*"abc",)})],
 )
 def test_recordings_that_the_features_tell_apart_must_be_groups(load_frame, animals, name, options):
     tapes = LEAF * 10 + (ROW % 200) ** 2 // 4000
@@ -118,3 +125,62 @@ def test_rows_that_agree_by_chance_are_no_repeats(load_frame, animals):
     frame[[*"abc"]] = frame[[*"abc"]] > 1
     (dataset,) = load_frame(frame)
     assert dataset.test.labels.bincount().tolist() == [40] * 3
+
+
+@pytest.mark.parametrize("form", ["rec{0}_call{1}.wav", "call {1} {0}.wav", "site/2020/{0}-{1}"])
+@pytest.mark.parametrize("options", [{}, {"ignore": ("file",)}, {"group": "file"}])
+def test_file_names_that_mark_recordings_are_not_ignored(load_frame, animals, form, options):
+    frame = animals(apart=0).assign(file=[form.format(row // 20, row) for row in ROW])
+    frame[[*"abc"]] += 9 * np.random.default_rng(0).normal(size=(30, 3))[ROW // 20]
+    with pytest.raises(data.DataError, match=r"'file'.*a part of it.*--group"):
+        load_frame(frame, **options)
+    assert load_frame(frame.assign(tape=ROW // 20), group="tape", ignore=("file",))[0].grouped
+
+
+def test_a_measurement_that_the_features_foretell_can_be_left_out(load_frame, animals):
+    frame = animals(apart=30)
+    frame["length"] = (
+        3 * frame.a + 6 * frame.b + np.random.default_rng(0).normal(size=600)
+    ).round()
+    assert "a, b, c." in load_frame(frame, ignore=("length",))[0].note
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"name_owl": LEAF == 0, "name_wren": LEAF == 1, "name_toad": LEAF == 2},
+        {"x1": (LEAF == 1) * 1, "x2": (LEAF == 2) * 1},
+        {"is_bird": LEAF < 2},
+        {"kind_code": (LEAF < 2) * 1},
+        {"Class": np.where(LEAF < 2, "Aves", "Amphibia")},
+    ],
+    ids=",".join,
+)
+def test_copies_of_a_label_are_all_named_at_once(load_frame, animals, columns):
+    frame = animals().assign(**columns)
+    with pytest.raises(data.DataError, match=f"--ignore {','.join(columns)}\\."):
+        load_frame(frame)
+    assert "a, b, c." in load_frame(frame, ignore=tuple(columns))[0].note
+
+
+@pytest.mark.parametrize("noisy", ["a", "abc"])
+def test_noisy_repeats_stay_on_one_side(load_frame, animals, noisy):
+    frame = pd.concat([animals(200)] * 3)
+    frame[[*noisy]] += np.random.default_rng(0).normal(0, 1e-4, (600, len(noisy)))
+    (dataset,) = load_frame(frame)
+    splits = dataset.train, dataset.validation, dataset.test
+    assert sum(len(set((split.ids - 2) % 200)) for split in splits) == 200
+
+
+@pytest.mark.parametrize(("rows", "apart", "columns"), [(600, 2, "a"), (45, 1000, "abc")])
+def test_rows_that_are_merely_close_are_no_repeats(load_frame, animals, rows, apart, columns):
+    frame = animals(rows, apart)
+    frame["a"] += np.random.default_rng(1).normal(0, 0.01, rows)
+    assert "Repeats" not in load_frame(frame, features=(*columns,))[0].note
+
+
+@pytest.mark.parametrize("form", ["tensor({})", "np.float64({})", "{} ± 0.1", "L{}"])
+def test_wrapped_numbers_are_never_used_as_text(load_frame, animals, form):
+    frame = animals()
+    with pytest.raises(data.DataError, match=r"row \d+ has '.*\d.*' in column 'a'"):
+        load_frame(frame.assign(a=frame.a.round(2).map(form.format)))

@@ -45,6 +45,7 @@ REORDERED = LOGITS[:, ORDER], ORDER.argsort()[LABELS]
 SAME = {
     "plain": (arrays(),),
     "edges": (arrays(), EDGES, True),
+    "edges with a header": (arrays(), "parent,child\n" + EDGES, True),
     "tabs, a title and a short row": (
         arrays(),
         "Tree\n" + TREE.replace("h,", "h").replace(",", "\t"),
@@ -102,6 +103,9 @@ REFUSED = {
     "unknown class": ("'newt', which is no leaf", arrays(classes=changed(NAMES, 0, "newt"))),
     "class twice": ("'bird/owl' twice", arrays(classes=changed(NAMES, 0, "owl"))),
     "labels of leaves": ("number the tree's leaves", arrays(LOGITS[:, ORDER], classes=ORDER)),
+    "columns in another order": ("val_labels.*chance.*`classes`", arrays(LOGITS[:, ORDER])),
+    "shuffled test labels": ("test_labels.*chance", arrays(test_labels=np.sort(LABELS[120:]))),
+    "two columns swapped": ("scores the rows labelled.*`classes`", arrays(LOGITS[:, [1, 0, 2, 3]])),
     "no test": ("same scores", arrays(test_logits=LOGITS[:120], test_labels=LABELS[:120])),
     "half the groups": ("no test_groups", arrays(val_groups=LABELS[:120])),
     "two spellings": ("differ only in case", arrays(), TREE.replace("bird,w", "Bird,w")),
@@ -124,3 +128,22 @@ def test_a_file_of_another_kind_is_refused(load, tmp_path, name):
     (tmp_path / name).write_bytes(b"<html>Not found</html>")
     with pytest.raises(data.DataError, match=name):
         load(None, name=name)
+
+
+def test_a_model_that_knows_it_is_guessing_is_ranked(load):
+    guesses = np.random.default_rng(0).normal(0, 0.1, (200, 4))
+    assert "columns are taken as toad, owl, fish" in load(arrays(guesses)).note
+
+
+def test_a_tree_in_another_order_is_told_by_where_errors_fall(load):
+    random, labels = np.random.default_rng(0), np.arange(2000) % 20
+    logits = random.normal(size=(2000, 20)) + 4 * np.eye(20)[labels]
+    confused = logits + 3.5 * np.eye(20)[labels ^ 1]
+    rows = [f"g{leaf // 2},s{leaf}\n" for leaf in range(20)]
+    right, wrong = ("kind,name\n" + "".join(each) for each in (rows, rows[::2] + rows[1::2]))
+    assert "errors fall on a sibling" in load(arrays(confused, labels), right).note
+    with pytest.raises(data.DataError, match=r"another order.*`classes`"):
+        load(arrays(confused, labels), wrong)
+    named = arrays(confused, labels, classes=np.arange(20))
+    assert "sibling" not in load(named, wrong).note
+    assert "sibling" in load(arrays(logits - 2 * np.eye(20)[labels], labels), wrong).note

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from benchmarks import data
+from benchmarks.cli.app import app
 
 
 @pytest.fixture
@@ -46,3 +48,33 @@ def test_folds_are_the_default_only_where_a_class_would_go_untested(load_frame, 
 def test_too_many_or_too_few_folds(load_frame, taped, folds):
     with pytest.raises(data.DataError, match="42 groups, so --folds must lie between 1 and 42"):
         load_frame(taped, group="tape", folds=folds)
+
+
+@pytest.mark.parametrize(("folds", "total"), [(None, 48), (1, 48), (5, 48), (2, 76)])
+def test_validation_gets_the_groups_that_a_guarantee_needs(load_frame, animals, folds, total):
+    frame, options = animals(), {"group": "tape", "folds": folds, "accuracy": 0.95}
+    for each in load_frame(frame.assign(tape=frame.index * total // 600), **options):
+        assert len(each.validation.groups.unique()) == 19 <= len(each.train.groups.unique())
+    with pytest.raises(data.DataError, match=f"needs {total} in all"):
+        load_frame(frame.assign(tape=frame.index % (total - 1)), **options)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ("--table t.csv --labels kind,name --group tape", "needs 48 in all"),
+        ("--scores s.npz --tree tree.csv", "at least 19 groups"),
+    ],
+)
+def test_a_run_with_too_few_groups_stops_at_once(taped, tmp_path, monkeypatch, given, message):
+    monkeypatch.chdir(tmp_path)
+    taped.to_csv("t.csv", index=False)
+    taped[["kind", "name"]].drop_duplicates().to_csv("tree.csv", index=False)
+    parts = {"logits": taped[[*"abc"]], "labels": taped.index // 200, "groups": taped.index % 9}
+    halves = {"val": slice(0, None, 2), "test": slice(1, None, 2)}
+    np.savez("s", **{f"{s}_{k}": v[rows] for s, rows in halves.items() for k, v in parts.items()})
+    command = f"run {given} --accuracy 0.95 --profile smoke --jobs 1 --cache-dir cache"
+    result = CliRunner().invoke(app, command.split())
+    assert result.exit_code
+    assert " ".join(f"{result.output} {result.exception}".split()).count(message) == 1
+    assert not list(tmp_path.glob("cache/*/*"))
