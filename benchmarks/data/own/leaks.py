@@ -174,8 +174,8 @@ def _is_one_count(values: np.ndarray, labels: np.ndarray) -> bool:
     steps, changes = np.diff(values[order]), np.flatnonzero(np.diff(labels[order]))
     runs = np.diff(changes, prepend=-1, append=len(steps))
     widest = steps.mean() * min(2, 1 + 2 / np.sqrt(len(changes)))
-    is_abrupt = np.quantile(runs, 0.25) >= 4 and np.median(steps[changes]) <= widest
-    return bool(is_abrupt) and _is_flat(values, np.zeros_like(labels))
+    is_abrupt = np.quantile(runs, 0.05) >= 4 and np.median(steps[changes]) <= widest
+    return len(values) >= 6 * MIN_ROWS and is_abrupt and _is_flat(values, np.zeros_like(labels))
 
 
 def _is_filled_for_one(feature: Feature, labels: np.ndarray) -> bool:

@@ -81,7 +81,7 @@ def check_tree_order(top: np.ndarray, labels: np.ndarray, taxonomy: Taxonomy) ->
 def _repeats(pairs: np.ndarray) -> int:
     """How often two errors confuse the same two classes."""
     counts = np.unique(np.sort(pairs, axis=0), axis=1, return_counts=True)[1]
-    return counts @ (counts - 1)
+    return int(counts @ (counts - 1))
 
 
 def _does_better(guesses: np.ndarray, top: np.ndarray, labels: np.ndarray) -> bool:

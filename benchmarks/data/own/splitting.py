@@ -92,7 +92,7 @@ def _rarest_labels(labels: np.ndarray, units: np.ndarray) -> np.ndarray:
 
 
 def _fold(labels: np.ndarray, fold: int, folds: int, least: int) -> np.ndarray:
-    """Deal each class's units to the folds in turn. A quarter of the others, or `least`, validate."""
+    """Deal each class's units to the folds in turn. A quarter of the rest, or `least`, validate."""
     dealt = np.lexsort([quantiles(labels), labels]).argsort() % folds
     splits = np.where(dealt == fold, TEST, TRAIN)
     others = np.flatnonzero(splits == TRAIN)
