@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -51,7 +52,7 @@ def test_run_prints_a_ranking_and_writes_the_results(lam, tmp_path):
     assert status == 0
     results = pd.read_csv(tmp_path / "reports" / "results.csv")
     costs = results.query("metric == 'cost' and split == 'test'").sort_values("value")
-    ranked = [line.split()[1:3] for line in printed.splitlines() if "±" in line]
+    ranked = [line.split()[1:3] for line in printed.splitlines() if re.match(r" \d=? ", line)]
     assert ranked == [[row.method, f"{row.value:.4f}"] for row in costs.itertuples()]
     assert "A stand-in was used for tnbc" in printed
     assert "but not seeds" in printed
@@ -80,7 +81,7 @@ def test_a_smoke_run_keeps_a_standard_one_and_changes_are_marked(lam, tmp_path):
     drawn = {path.relative_to(report).as_posix() for path in report.rglob("*.png")}
     assert drawn == {"earlier/1/figures/fig3.png", "figures/fig1.png"}
     claims = json.loads((report / "earlier/1/claims.json").read_text(encoding="utf-8"))
-    assert (claims[0]["changes"], claims[0]["seeds"]) == (["seeds=1"], 1)
+    assert claims[0]["changes"] == ["seeds=1"]
 
 
 def test_with_no_network_a_run_goes_on_with_stand_ins(tmp_path):

@@ -22,7 +22,6 @@ from benchmarks.execution.hardware import resolve_device, worker_devices
 from benchmarks.execution.pool import Pool
 from benchmarks.execution.worker import execute
 from benchmarks.experiments import Leaderboard
-from benchmarks.experiments.run import Entry
 from benchmarks.models.trunks import Trunk
 from lam.methods.layerwise import LAM, Abstention
 from lam.methods.objective import CrossEntropy, expand
@@ -157,7 +156,7 @@ def test_end_to_end_training_learns(device, tmp_path):
     options = Options(tmp_path, tmp_path, tmp_path, "smoke", changes, device, jobs=1)
     run = perform([Leaderboard([LAM], ["cifar10"])], options)
     # Always abstaining costs 0.8, and guessing 0.9.
-    assert run.tally(Entry("cifar10", LAM, 0.8)).cost(0.8)[0, 0] < 0.6
+    assert run.findings["leaderboard"].get("cost").mean < 0.6
 
 
 @pytest.mark.cuda

@@ -16,6 +16,7 @@ from benchmarks.config.registry import built_in, resolve
 from benchmarks.data import OwnTable, Source, loading
 from benchmarks.experiments import Leaderboard, select
 from benchmarks.models.pretrained import weights_of
+from benchmarks.scoring.samples import average
 from benchmarks.units.matched import MatchedTrial
 from benchmarks.units.sweeps import Features
 from lam.methods.curves import Curve
@@ -71,10 +72,10 @@ def test_test_labels_change_nothing_but_matched_darts(tmp_path, monkeypatch):
     assert changed
     assert all(isinstance(unit, MatchedTrial) for unit in changed)
     costs = [
-        each.findings["fig5"].along("alpha", "cost", dataset="tnbc")[1]
+        average(each.findings["fig5"].along("alpha", "cost", dataset="tnbc")[1])
         for each in (honest, relabelled)
     ]
-    assert costs[1].mean() > costs[0].mean() + 0.1
+    assert costs[1].mean > costs[0].mean + 0.1
 
 
 def test_a_second_run_computes_nothing(smoke_report, smoke_cache):
@@ -109,7 +110,7 @@ def test_a_changed_data_file_is_not_answered_from_the_cache(tmp_path):
             table.path, index=False
         )
         found = smoke(tmp_path, board, *QUICK, table=table).findings["leaderboard"]
-        accuracies.append(found.get("accuracy")[0, 0])
+        accuracies.append(found.get("accuracy").mean)
     assert accuracies[0] > 0.9 > 0.7 > accuracies[1]
 
 
@@ -154,8 +155,8 @@ def test_another_torch_or_other_weights_change_the_key(tmp_path, monkeypatch):
 def test_lp_drl_runs_through_the_harness(tmp_path):
     board = Leaderboard(list(resolve(["lam", "lp-drl"]).values()), ["tnbc"])
     found = smoke(tmp_path, [board], *QUICK, "grid_points=1").findings["leaderboard"]
-    assert found.get("cost", method="lp-drl")[0, 0] == pytest.approx(
-        found.get("cost", method="lam")[0, 0], abs=0.05
+    assert found.get("cost", method="lp-drl").mean == pytest.approx(
+        found.get("cost", method="lam").mean, abs=0.05
     )
 
 
@@ -169,5 +170,5 @@ def test_a_short_run_on_the_real_cells(tmp_path):
     )
     found = done.findings["leaderboard"]
     assert done.data("tnbc").grade != "stand-in"
-    assert found.get("accuracy", method="standard")[0, 0] > 0.92
-    assert found.get("cost", method="lam")[0, 0] < 0.042
+    assert found.get("accuracy", method="standard").mean > 0.92
+    assert found.get("cost", method="lam").mean < 0.042
