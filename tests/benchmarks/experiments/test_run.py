@@ -14,6 +14,7 @@ from benchmarks.cli.setup import perform
 from benchmarks.config.options import Options
 from benchmarks.config.registry import built_in, resolve
 from benchmarks.data import OwnTable, Source, loading
+from benchmarks.execution.cache import Cache
 from benchmarks.experiments import Leaderboard, select
 from benchmarks.models.pretrained import weights_of
 from benchmarks.scoring.samples import average
@@ -87,7 +88,7 @@ def test_a_second_run_computes_nothing(smoke_report, smoke_cache):
 def test_a_unit_does_not_depend_on_what_else_runs(tmp_path, smoke_report, smoke_cache):
     methods = Leaderboard().methods[::-1]
     alone = stored(smoke(tmp_path, [Leaderboard(methods, ["svhn", "tnbc"])], *QUICK))
-    shared = smoke(smoke_cache, []).cache
+    shared = Cache(smoke_cache)
     assert len(alone) > 40
     for unit, result in alone.items():
         whole = unit.artifact(shared)
