@@ -66,6 +66,11 @@ ROWS = (
     Row("Predicting by climbing", "softmax", partial(cases.predicting, Climb), _LEAVES, 3),
     Row("The exact risk-coverage curve", "softmax", cases.curve, _LEAVES, 6),
 )
+_VGG, _RESNET = partial(cases.epoch, "vgg16", 32, 128), partial(cases.epoch, "resnet50", 224, 64)
+GPU_ROWS = (
+    Row("An epoch of VGG16", "a plain loop", _VGG, [(50_000, 10)], 2, faster=True),
+    Row("An epoch of ResNet-50", "a plain loop", _RESNET, [(3809, 127)], 2, faster=True),
+)
 
 
 def report_speed(device: str, path: Path | None) -> None:
@@ -80,7 +85,7 @@ def report_speed(device: str, path: Path | None) -> None:
             **report
         )
     )
-    report["rows"] = [_measure(row, device) for row in ROWS]
+    report["rows"] = [_measure(row, device) for row in ROWS + GPU_ROWS * (device != "cpu")]
     command = [sys.executable, "-P", "-m", "benchmarks.cli", "--help"]
     show_help = partial(subprocess.run, command, capture_output=True, check=True)
     (report["help_seconds"],) = _medians([show_help], "cpu")

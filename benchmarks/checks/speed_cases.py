@@ -1,13 +1,14 @@
 """What is timed. Each case gives our way and its peer's, as functions, on seeded inputs."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import torch
 from scipy.stats import beta
-from torch import Tensor
+from torch import Tensor, nn
 
 from baselines.darts import RewardDARTS, guaranteed
 from benchmarks.models.trunks import Trunk
@@ -68,6 +69,31 @@ def cnn_step(rows: int, classes: int, device: str) -> Pair:
         return partial(Stepper(network, objective, "adamw", 0, False).step, images, target, 1)
 
     return step(Abstention), step(CrossEntropy)
+
+
+def epoch(name: str, side: int, batch: int, rows: int, classes: int, device: str) -> Pair:
+    """An epoch of a whole network by cross-entropy: in our loop, and in a plain float32 one.
+
+    Both read the images from the device and augment them alike. Ours pays for its graphs each time.
+    """
+    images = torch.randint(256, (rows, 3, side, side), dtype=torch.uint8, device=device)
+    target = torch.randint(classes, (rows,), device=device)
+    trunk = Trunk(name, "shift-flip", side=side)
+    plain = nn.Sequential(deepcopy(trunk.body), nn.Linear(trunk.width, classes))
+    plain.to(device).to(memory_format=torch.contiguous_format)
+    optimizer = torch.optim.SGD(plain.parameters(), 0.01, momentum=0.9)
+    network = Network([trunk.width, classes], trunk=trunk).to(device)
+    objective = CrossEntropy([{"lr": 0.01}], class_shares(target, classes))
+    torch.backends.cudnn.benchmark = True
+
+    def plainly() -> None:
+        for picked in torch.randperm(rows, device=device).split(batch)[: rows // batch]:
+            optimizer.zero_grad()
+            scores = plain((trunk.augment(images[picked]) - trunk.mean) / trunk.std)
+            nn.functional.cross_entropy(scores, target[picked]).backward()
+            optimizer.step()
+
+    return partial(train, network, objective, images, target, Schedule(1, batch, "sgd"), 0), plainly
 
 
 def sweep(width: int, batch: int, alphas: int, rows: int, classes: int, device: str) -> Pair:

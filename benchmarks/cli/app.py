@@ -43,7 +43,7 @@ Changes = Annotated[
 ]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 Jobs = Annotated[
-    int | None, Option(min=1, help="Units at once. By default one per GPU, or per core up to 4.")
+    int | None, Option(min=1, help="Units at once. By default up to 4, on the CPU or on each GPU.")
 ]
 
 
