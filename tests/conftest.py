@@ -1,18 +1,28 @@
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import pytest
 import torch
+from fake_cuda import fake_cuda
 
 os.environ["LAM_NO_DOWNLOAD"] = "1"
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
-        pytest.skip("needs a GPU")
+    marker = item.get_closest_marker("cuda")
+    if marker and marker.kwargs.get("real") and not torch.cuda.is_available():
+        pytest.skip("needs a real GPU")
     if item.get_closest_marker("real_data") and not os.environ.get("LAM_DATA_DIR"):
         pytest.skip("needs the real data sets under LAM_DATA_DIR")
+
+
+@pytest.fixture(autouse=True)
+def _gpu(request):
+    is_faked = request.node.get_closest_marker("cuda") and not torch.cuda.is_available()
+    with fake_cuda() if is_faked else nullcontext():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""The GPU path: as far as it can be checked without a GPU, and then on one."""
+"""The GPU path. Without a GPU, the tests marked `cuda` run on a fake one."""
 
 import gc
 import os
@@ -14,14 +14,16 @@ from torch.utils._pytree import tree_leaves
 from baselines.deep_gambler import Gamble
 from baselines.group_dro import WorstGroup
 from baselines.label_cvar import BalancedCrossEntropy, LabelCVaR
-from benchmarks.cli.setup import perform
+from benchmarks.cli.setup import new_run
 from benchmarks.config.options import Options
+from benchmarks.config.profile import Alphas
+from benchmarks.config.registry import built_in
 from benchmarks.errors import InputError, UnitError
 from benchmarks.execution import hardware
 from benchmarks.execution.hardware import resolve_device, worker_devices
-from benchmarks.execution.pool import Pool
+from benchmarks.execution.pool import Inline, Pool
 from benchmarks.execution.worker import execute
-from benchmarks.experiments import Leaderboard
+from benchmarks.experiments import Leaderboard, select
 from benchmarks.models.trunks import Trunk
 from lam.methods.layerwise import LAM, Abstention
 from lam.methods.objective import CrossEntropy, expand
@@ -148,6 +150,41 @@ def test_a_stray_host_array_would_be_seen(meta):
     assert traffic_of_a_step(Stray, 0.2)
 
 
+def measured(experiments, changes, device, folder):
+    options = Options(folder, folder, folder, "smoke", changes)
+    run = new_run(experiments, options, {}, Inline(device), lambda _: {}, lambda _: None)
+    run.measure()
+    assert [
+        (each.error, each.failures) for each in run.findings.values() if each.error or each.failures
+    ] == []
+    return run
+
+
+@pytest.mark.cuda
+def test_every_objective_and_kind_of_unit_runs_on_a_gpu(tmp_path):
+    alphas = ",".join(f"{name}=[0.2]" for name in Alphas.model_fields)
+    small = "seeds=1", "grid_points=1", "max_rows=64", "max_steps=2", "search_rounds=1"
+    changes = *small, f"alphas={{{alphas}}}", 'tasks=["birds","tnbc"]'
+    experiments = [*select(["fig5", "fig6", "oracle"]), Leaderboard([*built_in().values()])]
+    run = measured(experiments, changes, "cuda:0", tmp_path)
+    kinds = {type(unit).__name__ for unit in run.scheduler.computed}
+    assert kinds == {"Sweep", "Features", "Trial", "MatchedTrial", "SameShare", "Twins"}
+    assert torch.cuda.get_device_name(0) in run.scheduler.devices()
+
+
+@pytest.mark.cuda
+def test_a_stray_host_array_fails_on_a_gpu():
+    scores = torch.ones(3, 2, device="cuda")
+    for stray in (
+        lambda: scores * torch.ones(2),
+        lambda: scores.gather(1, torch.zeros(3, 1, dtype=torch.long)),
+        lambda: torch.ones(3)[scores[:, 0].long()],
+        scores.numpy,
+    ):
+        with pytest.raises((RuntimeError, TypeError), match="device"):
+            stray()
+
+
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def test_end_to_end_training_learns(device, tmp_path):
     recipe = (
@@ -155,13 +192,12 @@ def test_end_to_end_training_learns(device, tmp_path):
         "warm_up={epochs=6,batch=32,rates=[0.003]},tune={epochs=1,batch=32,rates=[0.0003]}}"
     )
     changes = recipe, "seeds=1", "grid_points=1", "max_rows=640", "alphas.leaderboard=[0.8]"
-    options = Options(tmp_path, tmp_path, tmp_path, "smoke", changes, device, jobs=1)
-    run = perform([Leaderboard([LAM], ["cifar10"])], options)
+    run = measured([Leaderboard([LAM], ["cifar10"])], changes, device, tmp_path)
     # Always abstaining costs 0.8, and guessing 0.9.
     assert run.findings["leaderboard"].get("cost").mean < 0.6
 
 
-@pytest.mark.cuda
+@pytest.mark.cuda(real=True)
 @pytest.mark.parametrize("optimizer", ["sgd", "adamw"])
 def test_vgg16_goes_on_from_a_checkpoint_on_a_gpu(optimizer, sweep, cache, probe):
     unit = sweep(trunk="vgg16", optimizer=optimizer)
