@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from benchmarks.errors import InputError
 from benchmarks.models.augmentation import AUGMENTATIONS
+from benchmarks.models.precision import has_bfloat16
 from benchmarks.models.pretrained import create, is_pretrained
 
 # Our own networks learn from scratch, so any statistics of natural images serve. ImageNet's do.
@@ -69,16 +70,9 @@ class LastStages(nn.Module):
 
 
 def _run(body: nn.Module, inputs: Tensor) -> Tensor:
-    """Only the trunk runs in low precision: the last layer and the game stay in float32."""
-    with torch.autocast(inputs.device.type, torch.bfloat16, _has_bfloat16(inputs.device)):
+    """The features come out in float32, in which the last layer and the game run."""
+    with torch.autocast(inputs.device.type, torch.bfloat16, has_bfloat16(inputs.device)):
         return body(inputs).float()
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Emulated bfloat16 is slower than float32, so it is used only where it is native."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class _Residual(nn.Sequential):

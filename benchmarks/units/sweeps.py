@@ -1,6 +1,7 @@
 """The units that train: a sweep of models over their settings, and a frozen trunk's features."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -10,6 +11,7 @@ import torch
 from torch import Tensor
 
 from benchmarks.config.plugins import Code
+from benchmarks.models.precision import quick_products
 from benchmarks.models.pretrained import is_pretrained, weights_of
 from benchmarks.models.trunks import LastStages, Trunk
 from benchmarks.units.unit import Artifact, Artifacts, Unit
@@ -90,7 +92,8 @@ class Sweep(Unit):
             if self.features or self.data.kind != "photo":
                 inputs = inputs.to(device)
             how = self.schedule, seed, start, checkpoint, device
-            problem.train(network, self.settings, inputs, *how)
+            with quick_products() if self.features or self.hidden else nullcontext():
+                problem.train(network, self.settings, inputs, *how)
         # Without a trunk, scores take less time to compute again than room to store.
         if not self.trunk:
             return Artifact(network.state_dict())
