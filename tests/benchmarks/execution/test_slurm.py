@@ -74,6 +74,8 @@ def cluster(tmp_path_factory, monkeypatch, until):
         folder=folder,
     )
     (folder / "slurm.conf").write_text(configuration)
+    # No job is confined, but under cgroup v2 slurmd would ask systemd for a scope, as root.
+    (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     (folder / "munge.key").touch(0o600)
     (folder / "munge.key").write_bytes(os.urandom(128))
     (folder / "state").mkdir()

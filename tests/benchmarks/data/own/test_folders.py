@@ -88,3 +88,10 @@ def test_splits_are_not_taken_for_classes(load, folder):
     (folder / "frog").rename(folder / "Test")
     with pytest.raises(data.DataError, match="Test, train are splits, not classes"):
         load()
+
+
+def test_a_process_hashes_each_photo_once(load, folder, monkeypatch):
+    hashed, digest = [], data.files.file_digest
+    monkeypatch.setattr(data.files, "file_digest", lambda path: hashed.append(path) or digest(path))
+    by_id(load())
+    assert sorted(hashed) == sorted(folder.rglob("*.jpg"))
