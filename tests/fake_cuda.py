@@ -102,18 +102,6 @@ def below(value):
     return BELOW if is_gpu else value
 
 
-def graphed(module, samples, **_):
-    """As real graphs do, this makes trial passes, and then trains on that one shape."""
-    forward = module.forward
-    forward(*samples)
-
-    def replay(batch):
-        assert batch.shape == samples[0].shape or not module.training
-        return forward(batch)
-
-    module.forward = replay
-
-
 @contextmanager
 def fake_cuda():
     with pytest.MonkeyPatch.context() as patch:
@@ -126,7 +114,6 @@ def fake_cuda():
         }
         for name, answer in answers.items():
             patch.setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
-        patch.setattr(torch.cuda, "make_graphed_callables", graphed)
         patch.setattr(torch.Tensor, "pin_memory", lambda self: self)
         with Kernels(), Calls():
             yield

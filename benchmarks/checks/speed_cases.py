@@ -74,7 +74,7 @@ def cnn_step(rows: int, classes: int, device: str) -> Pair:
 def epoch(name: str, side: int, batch: int, rows: int, classes: int, device: str) -> Pair:
     """An epoch of a whole network by cross-entropy: in our loop, and in a plain float32 one.
 
-    Both read the images from the device and augment them alike. Ours pays for its graphs each time.
+    Both read the images from the device and augment them alike.
     """
     images = torch.randint(256, (rows, 3, side, side), dtype=torch.uint8, device=device)
     target = torch.randint(classes, (rows,), device=device)

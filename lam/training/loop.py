@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from lam.methods.objective import Objective
-from lam.training.graphs import replaying
 from lam.training.network import Network
 from lam.training.schedule import Schedule
 from lam.training.stepper import Stepper
@@ -54,24 +53,22 @@ def train(
     if checkpoint and (state := checkpoint.load()):
         stepper.restore(state)
     target, per_epoch, order = target.to(device), schedule.steps_per_epoch(rows), None
-    with replaying(network.trunk, inputs[: schedule.batch]):
-        while stepper.steps_done < schedule.steps(rows):
-            epoch, position = divmod(stepper.steps_done, per_epoch)
-            rate = schedule.rate(stepper.steps_done, rows)
-            if schedule.batch >= rows:
-                stepper.step(inputs.to(device), target, rate)
-            else:
-                if order is None or position == 0:
-                    if stepper.diverged().all():
-                        break
-                    random = torch.Generator().manual_seed(seed + epoch)
-                    order = torch.randperm(rows, generator=random).to(inputs.device)
-                    shuffled = target[order]
-                span = slice(position * schedule.batch, (position + 1) * schedule.batch)
-                batch = inputs.index_select(0, order[span])
-                if batch.device != device:
-                    batch = batch.pin_memory().to(device, non_blocking=True)
-                stepper.step(batch, shuffled[span], rate)
-            if checkpoint and checkpoint.is_due():
-                checkpoint.save(stepper.state())
+    while stepper.steps_done < schedule.steps(rows):
+        epoch, position = divmod(stepper.steps_done, per_epoch)
+        rate = schedule.rate(stepper.steps_done, rows)
+        if schedule.batch >= rows:
+            stepper.step(inputs.to(device), target, rate)
+        else:
+            if order is None or position == 0:
+                if stepper.diverged().all():
+                    break
+                order = torch.randperm(rows, generator=torch.Generator().manual_seed(seed + epoch))
+                order, shuffled = order.to(inputs.device), target[order]
+            span = slice(position * schedule.batch, (position + 1) * schedule.batch)
+            batch = inputs.index_select(0, order[span])
+            if batch.device != device:
+                batch = batch.pin_memory().to(device, non_blocking=True)
+            stepper.step(batch, shuffled[span], rate)
+        if checkpoint and checkpoint.is_due():
+            checkpoint.save(stepper.state())
     stepper.finish()

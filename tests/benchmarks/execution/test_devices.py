@@ -27,9 +27,7 @@ from benchmarks.experiments import Leaderboard, select
 from benchmarks.models.trunks import Trunk
 from lam.methods.layerwise import LAM, Abstention
 from lam.methods.objective import CrossEntropy, expand
-from lam.training import loop
 from lam.training.network import Network
-from lam.training.schedule import Schedule
 from lam.training.stepper import Stepper
 
 
@@ -210,22 +208,3 @@ def test_vgg16_goes_on_from_a_checkpoint_on_a_gpu(optimizer, sweep, cache, probe
         pool.submit(unit, cache, 60).result()
     assert probe.steps() == [1, 2, 3, 3, 4, 5]
     assert unit.artifact(cache).notes["device"] == torch.cuda.get_device_name(0)
-
-
-@pytest.mark.cuda
-def test_graphs_train_a_trunk_as_plain_calls_do(monkeypatch):
-    images, target = torch.randint(256, (64, 3, 32, 32), dtype=torch.uint8), torch.arange(64) % 10
-
-    def change():
-        torch.manual_seed(0)
-        network = Network([128, 10], trunk=Trunk("cnn")).cuda()
-        before = {name: each.clone() for name, each in network.state_dict().items()}
-        objective = CrossEntropy([{"lr": 0.001}], torch.full([10], 0.1))
-        loop.train(network, objective, images, target, Schedule(1, 16, "sgd"), seed=0)
-        assert network(images[:3].cuda()).shape == (1, 3, 10)
-        return {name: (each - before[name]).float() for name, each in network.state_dict().items()}
-
-    replayed = change()
-    monkeypatch.setattr(loop, "replaying", lambda *arguments: nullcontext())
-    for name, plain in change().items():
-        assert (replayed[name] - plain).norm() <= 0.2 * plain.norm(), name
