@@ -46,8 +46,9 @@ def solve_game(scores: Array, alpha: Array) -> Solution:
     value, adversary, abstain = solve_below_top(scores, top, alpha)
     # g*_i = max(0, f_i + λα_i + 1 − λ − V), where λ is the weight on abstaining.
     drift = alpha - 1 if isinstance(alpha, float) else (alpha - 1).to(scores)
-    predict = (scores - top).add_(abstain * drift + (1 - value)).relu_()
-    return Solution((value + top).squeeze(-1), adversary, torch.cat([predict, abstain], -1))
+    predictor = torch.cat([scores, abstain], -1)
+    predictor[..., :-1].sub_(top).add_(abstain * drift + (1 - value)).relu_()
+    return Solution((value + top).squeeze(-1), adversary, predictor)
 
 
 def solve_below_top(
