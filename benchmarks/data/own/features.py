@@ -1,6 +1,7 @@
 """Columns of text turned into features: numbers where they are numbers, and else categories."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,7 +77,12 @@ def _has_decimal_commas(cells: np.ndarray) -> bool:
 
 
 def _feature(sheet: Sheet, column: int, decimal_comma: bool, strict: bool) -> Feature:
-    name = sheet.header[column]
+    name, cells = sheet.header[column], sheet.cells[:, column]
+    with suppress(ValueError):  # Most columns are plain numbers, which need no closer look.
+        numbers = np.where(cells == "", "nan", cells).astype(np.float64)
+        is_plain = np.isfinite(numbers) | (cells == "")
+        if not decimal_comma and is_plain.all() and (np.strings.find(cells, "_") < 0).all():
+            return Feature(name, numbers)
     codes, texts = sheet.column(column)
     marks = {"−": "-", ",": ".", ".": ","} if decimal_comma else {"−": "-"}
     plain = texts.str.casefold().str.translate(str.maketrans(marks))

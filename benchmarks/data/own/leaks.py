@@ -28,13 +28,13 @@ def is_id(name: str) -> bool:
 
 def without_serials(features: list[Feature]) -> list[Feature]:
     """The features, less those that only tell rows apart."""
-    copies = first_copies(features)
-    return [each for each in features if not _is_serial(each, copies)]
+    once = np.unique(first_copies(features))
+    return [each for each in features if not _is_serial(each.of(once))]
 
 
-def _is_serial(feature: Feature, copies: np.ndarray) -> bool:
+def _is_serial(feature: Feature) -> bool:
     """Texts that seldom repeat, or whole numbers in a run."""
-    values = feature.values[np.unique(copies)]
+    values = feature.values
     distinct = np.unique(values[~np.isnan(values)])
     if len(distinct) < max(MIN_ROWS, 0.95 * len(values)):
         return False

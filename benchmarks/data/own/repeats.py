@@ -39,20 +39,29 @@ def with_noisy_copies(copies: np.ndarray, inputs: np.ndarray, n_classes: int) ->
     table = inputs[once]
     directions = np.random.default_rng(0).normal(size=(table.shape[1], DIMENSIONS))
     points = Scaling.fit(table)(table) @ directions / np.sqrt(directions.size)
-    distances, others = KDTree(points).query(
-        points, MOST_REPEATS + 1, distance_upper_bound=NOISE * GAP
+    tree = KDTree(points)
+
+    def having_a_neighbour(reach: float) -> np.ndarray:
+        """A wide search takes long, so only these rows get one. The tree's order is quickest."""
+        found = tree.query(points[tree.indices], [2], distance_upper_bound=reach, workers=-1)[0]
+        return tree.indices[found[:, 0] < reach]
+
+    close, places_from_second = having_a_neighbour(NOISE), range(2, MOST_REPEATS + 2)
+    distances, others = tree.query(
+        points[close], places_from_second, distance_upper_bound=NOISE * GAP, workers=-1
     )
-    distances, others = distances[:, 1:], others[:, 1:]
     near = distances[:, :-1]
     gaps = (near > 0) & (near <= NOISE) & (distances[:, 1:] > GAP * near)
     repeated = gaps.any(axis=1)
     if repeated.sum() < 10:
         return copies
     # Chance leaves some rows close too, but then more that are only a little less so.
-    by_chance = near[~repeated, 0] < 10 * np.median(near[repeated, 0])
+    reach = min(10 * np.median(near[repeated, 0]), NOISE * GAP)
+    by_chance = np.setdiff1d(having_a_neighbour(reach), close[repeated])
     rows, ranks = np.nonzero(np.cumsum(gaps[:, ::-1], axis=1)[:, ::-1])
-    links = coo_array((np.ones(len(rows)), (rows, others[rows, ranks])), (len(once), len(once)))
+    ends = close[rows], others[rows, ranks]
+    links = coo_array((np.ones(len(rows)), ends), (len(once), len(once)))
     count, sets = connected_components(links, directed=False)
-    if by_chance.sum() > repeated.sum() or count < 3 * n_classes:  # The latter are tight classes.
+    if len(by_chance) > repeated.sum() or count < 3 * n_classes:  # The latter are tight classes.
         return copies
     return once[np.unique(sets, return_index=True)[1]][sets][places]

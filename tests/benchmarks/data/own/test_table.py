@@ -207,6 +207,7 @@ REFUSED = {
     "open quote": (CLEAN + 'P1,"Tumor,,5,1\n', "unexpected end of data"),
     "text feature": (CLEAN + "P1,Tumor,,many,1\n", "row 102 has 'many' in column 'row'"),
     "infinity": (CLEAN + "P1,Tumor,,inf,1\n", "row 102 has 'inf' in column 'row'"),
+    "underscore": (CLEAN + "P1,Tumor,,1_000,1\n", "row 102 has '1_000' in column 'row'"),
     "thousands": (CLEAN + 'P1,Tumor,,"1,234",1\n', "row 102 has '1,234' in column 'row'"),
     "units": (re.sub(r"(\d+)(,\d\.0)", r"\1 kg\2", CLEAN), "row 2 has '0 kg' in column 'row'"),
     "no label": (CLEAN + "P1,,NA,5,1\n", "row 102 is missing a coarse label"),
