@@ -16,7 +16,7 @@ from benchmarks import ROOT
 from benchmarks.errors import InputError
 from benchmarks.experiments import EXPERIMENTS
 from benchmarks.report.agreement import REFERENCE, RUNS, Agreement, reference_runs
-from benchmarks.report.contents import Report
+from benchmarks.report.contents import Report, where
 from benchmarks.report.page import TEMPLATES
 from benchmarks.report.rankings import rankings
 from benchmarks.report.render import redraw
@@ -30,14 +30,15 @@ _MARKDOWN = TEMPLATES.overlay(
 
 
 def write_reference(folders: dict[str, Path], checkout: Path) -> None:
-    """`folders` has a report for `standard` and any others of `RUNS`. A run that is left out keeps
-    its committed copy. Nothing in `checkout` changes unless every report is fit for its place."""
+    """`folders` has a report for any of `RUNS`. A run that is left out keeps its committed copy.
+    Nothing in `checkout` changes unless every report is fit for its place."""
+    readme, target = checkout / "README.md", checkout / REFERENCE
     reports = {name: Report(folder) for name, folder in folders.items()}
+    standard = reports.get("standard") or Report(target / "standard")
     for name, report in reports.items():
         report.check()
-        if faults := _faults(name, report, reports["standard"]):
+        if faults := _faults(name, report, standard):
             raise InputError(f"{report.folder} cannot be the {name} run: {'; '.join(faults)}")
-    readme, target = checkout / "README.md", checkout / REFERENCE
     text = readme.read_text(encoding="utf-8") if readme.exists() else ""
     if not _BLOCK.search(text):
         raise InputError(f"{readme} needs the lines <!-- verdicts --> and <!-- /verdicts -->")
@@ -48,7 +49,7 @@ def write_reference(folders: dict[str, Path], checkout: Path) -> None:
                 _keep(name, reports[name], staging / name)
             elif (target / name).exists():
                 shutil.copytree(target / name, staging / name)
-        verdicts = _describe(staging, reports["standard"])
+        verdicts = _describe(staging)
         size = sum(path.stat().st_size for path in staging.rglob("*") if path.is_file())
         if size >= MAX_BYTES:
             raise InputError(f"the reference would take {size:,} bytes; the limit is {MAX_BYTES:,}")
@@ -88,6 +89,11 @@ def _keep(name: str, report: Report, folder: Path) -> None:
     numbers = [] if name == "other-seeds" else ["summary.csv", "timings.csv"]
     for file in "claims.json", "provenance.json", *numbers:
         shutil.copyfile(report.folder / file, folder / file)
+    if name == "standard":  # With these, the reference's pages can be written from it alone.
+        for file in "details.json", "errata.json":
+            shutil.copyfile(report.folder / file, folder / file)
+        settings = where(report.settings, experiment="leaderboard", seed=0)
+        settings.to_csv(folder / "settings.csv", index=False)
     if not numbers:
         return
     (folder / "figures").mkdir()
@@ -102,10 +108,10 @@ def _keep(name: str, report: Report, folder: Path) -> None:
                 small.save(folder / "figures" / path.name, optimize=True)
 
 
-def _describe(folder: Path, standard: Report) -> str:
+def _describe(folder: Path) -> str:
     """Write the reference's own README and requirements, and return the main README's block."""
     runs = reference_runs(folder)
-    repeat = runs.get(RUNS["other-seeds"])
+    standard, repeat = runs[RUNS["standard"]], runs.get(RUNS["other-seeds"])
     values = {
         "report": standard,
         "runs": runs,
@@ -123,7 +129,7 @@ def _describe(folder: Path, standard: Report) -> str:
 
 
 def main(
-    standard: Annotated[Path, typer.Argument(help="A standard report.")] = Path("reports"),
+    standard: Annotated[Path | None, typer.Argument(help="A standard report.")] = None,
     thorough: Annotated[Path | None, typer.Option(help="A thorough report.")] = None,
     dinov2: Annotated[Path | None, typer.Option(help="The bird figures on DINOv2.")] = None,
     other_seeds: Annotated[Path | None, typer.Option(help="Standard, on other seeds.")] = None,

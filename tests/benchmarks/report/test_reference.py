@@ -59,8 +59,10 @@ def test_the_reference_and_the_readme_come_from_the_runs(standard, checkout):
 
     assert len(reference_runs(folder)) == 3
     shutil.rmtree(standard.folder.with_name("thorough"))
-    write_reference({"standard": standard.folder}, checkout)
-    assert (checkout / "README.md").read_text(encoding="utf-8") == readme
+    for given in "standard", "other-seeds":
+        write_reference({given: runs[given]}, checkout)
+        assert (checkout / "README.md").read_text(encoding="utf-8") == readme
+        assert (folder / "README.md").read_text(encoding="utf-8") == page
 
 
 @pytest.mark.parametrize(
