@@ -1,7 +1,6 @@
 """Columns of text turned into features: numbers where they are numbers, and else categories."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,13 +75,21 @@ def _has_decimal_commas(cells: np.ndarray) -> bool:
     return commas.sum() > points.sum()
 
 
+def _plain_numbers(cells: np.ndarray) -> np.ndarray | None:
+    """A column in one call, as most allow. NumPy also takes inf and 1_000, which are not plain."""
+    empty = cells == ""
+    try:
+        numbers = np.where(empty, "nan", cells).astype(np.float64)
+    except ValueError:
+        return None
+    is_plain = (np.isfinite(numbers) | empty).all() and (np.strings.find(cells, "_") < 0).all()
+    return numbers if is_plain else None
+
+
 def _feature(sheet: Sheet, column: int, decimal_comma: bool, strict: bool) -> Feature:
-    name, cells = sheet.header[column], sheet.cells[:, column]
-    with suppress(ValueError):  # Most columns are plain numbers, which need no closer look.
-        numbers = np.where(cells == "", "nan", cells).astype(np.float64)
-        is_plain = np.isfinite(numbers) | (cells == "")
-        if not decimal_comma and is_plain.all() and (np.strings.find(cells, "_") < 0).all():
-            return Feature(name, numbers)
+    name = sheet.header[column]
+    if not decimal_comma and (values := _plain_numbers(sheet.cells[:, column])) is not None:
+        return Feature(name, values)
     codes, texts = sheet.column(column)
     marks = {"−": "-", ",": ".", ".": ","} if decimal_comma else {"−": "-"}
     plain = texts.str.casefold().str.translate(str.maketrans(marks))
