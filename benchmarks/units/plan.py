@@ -109,9 +109,13 @@ class Plan:
         recipe, objective = self.recipe, training.objective
         name = training.stage_among(recipe.stages)
         stage, changes = recipe.stages[name], recipe.changes_to(objective)
+        grid = training.settings(stage, changes, self.profile.grid_points)
+        if objective is CrossEntropy and changes == {"weight_decay": (stage.weight_decay,)}:
+            # That only repeats the schedule. Without it, this is the same unit as a `pretrain`.
+            grid = [{"lr": setting["lr"]} for setting in grid]
         settings = [
             setting if alpha is None else setting | {"alpha": alpha}
-            for setting in training.settings(stage, changes, self.profile.grid_points)
+            for setting in grid
             for alpha in alphas
         ]
         on_features = recipe.frozen and name != "pretrain"
