@@ -21,6 +21,7 @@ from benchmarks.units.trial import Trial
 from benchmarks.units.unit import Unit, ancestry
 from lam.methods.curves import Curve
 from lam.methods.method import Method
+from lam.training.threads import limit_threads
 
 if TYPE_CHECKING:
     from benchmarks.experiments.experiment import Experiment
@@ -63,9 +64,11 @@ class Run:
         self._trial = cache(self._new_trial)
         self._used: dict[Unit, None] = {}
 
+    @limit_threads(1)
     def measure(self) -> None:
         """Train for all experiments in one pool, and then measure each. One that fails does not
-        stop the others."""
+        stop the others. Like a unit it keeps to one thread: on busy cores, more threads wait
+        milliseconds for each other at every small operation."""
         if self.profile.tune_once:
             self.scheduler.attempt(self.known_units(first_seed=True))
             for memo in self._plan, self._trial:  # Later seeds now know what the first chose.

@@ -1,9 +1,15 @@
-from benchmarks.cli.setup import perform
+import pytest
+import torch
+
+from benchmarks.cli.setup import new_run, perform
 from benchmarks.config.options import Options
+from benchmarks.execution.pool import Inline
 from benchmarks.experiments import Leaderboard
 from benchmarks.experiments.run import Entry
-from benchmarks.units.sweeps import Sweep
+from benchmarks.units import plan
+from benchmarks.units.sweeps import Sweep, best_of
 from lam.methods.layerwise import LAM
+from lam.training.threads import limit_threads
 
 
 def test_later_seeds_train_only_what_the_first_chose(tmp_path):
@@ -40,3 +46,31 @@ def test_every_method_runs_on_a_whole_network(tmp_path):
     options = Options(tmp_path, tmp_path, tmp_path, "thorough", changes, "cpu", jobs=1)
     findings = perform([Leaderboard(tasks=["svhn"])], options).findings["leaderboard"]
     assert (findings.error, findings.failures) == ("", {})
+
+
+@pytest.mark.parametrize("task", ["cifar10", "svhn"])
+def test_the_thorough_profile_starts_from_the_cnn_that_the_standard_one_freezes(tmp_path, task):
+    def cnn(profile):
+        options = Options(tmp_path, tmp_path, tmp_path, profile, ("stand_ins=always",))
+        experiments = [Leaderboard([LAM], [task])]
+        run = new_run(experiments, options, {}, Inline("cpu"), lambda _: {}, lambda _: None)
+        (model,) = run.plan(task, 0).features().start
+        return model.sweep
+
+    assert cnn("thorough") == cnn("standard")
+
+
+def test_the_first_seeds_choice_is_read_on_one_thread(tmp_path, monkeypatch):
+    threads = set()
+
+    def watched(*arguments):
+        threads.add(torch.get_num_threads())
+        return best_of(*arguments)
+
+    monkeypatch.setattr(plan, "best_of", watched)
+    changes = "stand_ins=always", "seeds=2", "max_steps=1", "max_rows=40"
+    changes += ("alphas.leaderboard=[0.1]",)
+    options = Options(tmp_path, tmp_path, tmp_path, "thorough", changes, "cpu", jobs=1)
+    with limit_threads(2):
+        perform([Leaderboard([LAM], ["tnbc"])], options)
+        assert (threads, torch.get_num_threads()) == ({1}, 2)
