@@ -59,15 +59,31 @@ def overview(report: Report) -> TextTable:
     return TextTable(["Claim", "Source", "Verdict", "Parts", "Data and model"], rows)
 
 
-def across(runs: dict[str, Report]) -> TextTable:
-    """Each claim that rests on data, under each run."""
+def by_run(runs: dict[str, Report]) -> dict[str, list[str]]:
+    """Each run's verdict, by the statement of each claim that rests on data."""
     first, *_ = runs.values()
-    found = [{claim["id"]: claim for claim in run.claims} for run in runs.values()]
-    rows = []
-    for claim in filter(rests_on_data, first.claims):
-        verdicts = (each.get(claim["id"], {}).get("verdict", "not tested") for each in found)
-        rows.append([claim["statement"], *(f"{SIGNS[each]} {each}" for each in verdicts)])
+    found = [{claim["id"]: claim["verdict"] for claim in run.claims} for run in runs.values()]
+    return {
+        claim["statement"]: [each.get(claim["id"], "not tested") for each in found]
+        for claim in filter(rests_on_data, first.claims)
+    }
+
+
+def across(runs: dict[str, Report]) -> TextTable:
+    rows = [
+        [statement, *(f"{SIGNS[each]} {each}" for each in verdicts)]
+        for statement, verdicts in by_run(runs).items()
+    ]
     return TextTable(["The source says", *runs], rows)
+
+
+def varying(runs: dict[str, Report]) -> dict[str, list[str]]:
+    """The claims on which the runs that tested them disagree, with the verdicts that occur."""
+    seen = {
+        statement: [each for each in SIGNS if each in verdicts and each != "not tested"]
+        for statement, verdicts in by_run(runs).items()
+    }
+    return {statement: verdicts for statement, verdicts in seen.items() if len(verdicts) > 1}
 
 
 def models(run: Report) -> str:

@@ -111,6 +111,29 @@ def test_a_disagreement_with_the_reference_is_shown(drawn_copy, drawn, tmp_path)
     assert "In the reference run it is supported." in text
 
 
+def test_the_first_screen_names_the_verdicts_that_vary_between_reference_runs(
+    drawn_copy, drawn, tmp_path
+):
+    def change(claims):
+        for claim in claims:  # The other run did not test the first of these.
+            if claim["id"] in ("error-rises", "cvar-between"):
+                claim.update(verdict="contradicted")
+
+    def glance():
+        write_page(drawn_copy.read(), {}, reference)
+        page = (drawn_copy.folder / "index.html").read_text(encoding="utf-8")
+        return " ".join(page.partition('id="glance"')[2].partition("</div>")[0].split())
+
+    (reference := tmp_path / "reference").mkdir()
+    (reference / "standard").symlink_to(drawn)
+    assert "Other models" not in glance()
+    (reference / "thorough").symlink_to(drawn_copy.folder)
+    assert "varies for none of the claims." in glance()
+    drawn_copy.edit_json("claims", change)
+    varying = glance().partition("varies for 1 of the claims:")[2]
+    assert "the minority.</q> <small>supported, or contradicted</small>" in varying
+
+
 def test_a_crashed_method_and_a_diverged_setting_are_named(drawn_copy):
     def diverge(table):
         table.loc[table.query("experiment == 'leaderboard'").index[0], "setting"] = "diverged"
