@@ -88,7 +88,8 @@ class Run:
                         trials += [
                             (entry.task, each, each.key) for each in self.trials(entry, seeds)
                         ]
-                others += [(each, each.key) for each in experiment.units(self)]
+                if not first_seed:  # These may rest on later seeds, whose settings are still open.
+                    others += [(each, each.key) for each in experiment.units(self)]
         trials.sort(key=lambda each: (list(self.tasks).index(each[0]), each[1].seed))
         return [trial for _, trial, _ in trials] + [unit for unit, _ in others]
 

@@ -4,10 +4,11 @@ import torch
 from benchmarks.cli.setup import new_run, perform
 from benchmarks.config.options import Options
 from benchmarks.execution.pool import Inline
-from benchmarks.experiments import Leaderboard
+from benchmarks.experiments import EXPERIMENTS, Leaderboard
 from benchmarks.experiments.run import Entry
 from benchmarks.units import plan
 from benchmarks.units.sweeps import Sweep, best_of
+from benchmarks.units.unit import ancestry
 from lam.methods.layerwise import LAM
 from lam.training.threads import limit_threads
 
@@ -48,12 +49,20 @@ def test_every_method_runs_on_a_whole_network(tmp_path):
     assert (findings.error, findings.failures) == ("", {})
 
 
+def planned(folder, experiments, profile, *changes):
+    options = Options(folder, folder, folder, profile, ("stand_ins=always", *changes))
+    return new_run(experiments, options, {}, Inline("cpu"), lambda _: {}, lambda _: None)
+
+
+def test_no_later_seed_is_trained_before_the_first_has_chosen(tmp_path):
+    run = planned(tmp_path, list(EXPERIMENTS.values()), "paper", "recipes.birds.trunk=cnn")
+    assert {unit.seed for unit in ancestry(run.known_units(first_seed=True))} == {0}
+
+
 @pytest.mark.parametrize("task", ["cifar10", "svhn"])
 def test_the_thorough_profile_starts_from_the_cnn_that_the_standard_one_freezes(tmp_path, task):
     def cnn(profile):
-        options = Options(tmp_path, tmp_path, tmp_path, profile, ("stand_ins=always",))
-        experiments = [Leaderboard([LAM], [task])]
-        run = new_run(experiments, options, {}, Inline("cpu"), lambda _: {}, lambda _: None)
+        run = planned(tmp_path, [Leaderboard([LAM], [task])], profile)
         (model,) = run.plan(task, 0).features().start
         return model.sweep
 
