@@ -45,6 +45,7 @@ class Plan:
         # Many trials share their models, and a key is costly to compute.
         self._stack: Callable[..., list[Model]] = cache(self._new_stack)
         self._start: Callable[[Training], list[Model]] = cache(self._new_start)
+        self._winner: Callable[[Training], int] = cache(self._new_winner)
         self.features = cache(self._new_features)
 
     def trial(
@@ -96,7 +97,11 @@ class Plan:
             return models
         tried = self.first._models(training)
         known = len(tried) > 1 and all(self.finished(model.sweep) for model in tried)
-        return [models[tried.index(best_of(tried, self.cache)) if known else 0]]
+        return [models[self.first._winner(training) if known else 0]]
+
+    def _new_winner(self, training: Training) -> int:
+        models = self._models(training)
+        return models.index(best_of(models, self.cache))
 
     def _new_features(self) -> Features:
         """The inputs of the last layer, for an image task."""
@@ -110,9 +115,6 @@ class Plan:
         name = training.stage_among(recipe.stages)
         stage, changes = recipe.stages[name], recipe.changes_to(objective)
         grid = training.settings(stage, changes, self.profile.grid_points)
-        if objective is CrossEntropy and changes == {"weight_decay": (stage.weight_decay,)}:
-            # That only repeats the schedule. Without it, this is the same unit as a `pretrain`.
-            grid = [{"lr": setting["lr"]} for setting in grid]
         settings = [
             setting if alpha is None else setting | {"alpha": alpha}
             for setting in grid

@@ -45,8 +45,11 @@ class Training:
 
     def settings(self, stage: Stage, changes: Grid, points: int | None) -> list[Setting]:
         """The stage's rates crossed with the objective's grid, less α. See `expand`."""
-        grid = {} if self.stage in ("pretrain", "new_head") else {**self.objective.grid, **changes}
-        return expand({"lr": stage.rates, **grid}, points)
+        grid = {**self.objective.grid, **changes}
+        # A warm-up that only repeats its schedule's weight decay is the same work as a `pretrain`.
+        repeats = self.objective is CrossEntropy and grid == {"weight_decay": (stage.weight_decay,)}
+        own = {} if repeats or self.stage in ("pretrain", "new_head") else grid
+        return expand({"lr": stage.rates, **own}, points)
 
     def schedule(self, stage: Stage, max_steps: int | None = None) -> Schedule:
         schedule, max_rows = stage.schedule(max_steps), self.objective.max_rows
