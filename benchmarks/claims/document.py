@@ -13,6 +13,7 @@ from benchmarks.claims.verdicts import (
     Exact,
     Measured,
     Part,
+    agree,
     evidence_to_settle,
     holm,
     verdict,
@@ -53,11 +54,12 @@ def judge(found: Sequence[Part | Context]) -> dict[str, Any]:
         reason = "no part has an advantage that matters"
         if any(part.verdict(among) == CONTRADICTED for part, among in corrected):
             reason = "at least one part goes the other way"
+    is_split = not agree({part.verdict() for part in parts})
     return {
         "verdict": outcome,
         "reason": reason,
         "to_settle": to_settle,
-        "parts": [_part(*pair) for pair in corrected],
+        "parts": [_part(*pair, is_split) for pair in corrected],
         "context": [_quantity(each) for each in found if isinstance(each, Context)],
     }
 
@@ -92,15 +94,15 @@ def _why_open(parts: Sequence[Part]) -> tuple[str, str]:
     return "", "If the estimates hold, even 100 times the seeds and test rows would not settle it."
 
 
-def _part(part: Part, among: int) -> dict[str, Any]:
+def _part(part: Part, among: int, is_split: bool) -> dict[str, Any]:
     plain, corrected = part.verdict(), part.verdict(among)
     if isinstance(part, Exact):
         note = _UNDEFINED if np.isnan(part.value) else ""
         return {"name": part.name, "verdict": plain, "estimate": _number(part.value), "note": note}
     mean, low, high = part.interval(among)
     note = _UNDEFINED if np.isnan(mean) else ""
-    if corrected != plain:
-        note = f"After Holm's correction it is {corrected}, which matters if not all parts agree."
+    if is_split and corrected != plain:
+        note = f"It counts as {corrected}, after Holm's correction."
     return _quantity(part) | {
         "verdict": plain,
         "margin": _number(part.margin),

@@ -86,16 +86,21 @@ def holm(parts: Sequence[Part]) -> list[int]:
         unsettled = left
 
 
+def agree(verdicts: set[str]) -> bool:
+    """Whether parts with these verdicts settle their claim together, so that none is corrected."""
+    # An interval below zero lies below the margin too, so it counts with the absent ones.
+    return verdicts == {SUPPORTED} or verdicts <= {ABSENT, CONTRADICTED}
+
+
 def verdict(parts: Sequence[Part]) -> str:
     """What needs every part takes each as it is. What needs only some part corrects it first."""
     if not parts:
         return NOT_TESTED
     every = {part.verdict() for part in parts}
+    if agree(every):
+        return SUPPORTED if SUPPORTED in every else CONTRADICTED
     some = {part.verdict(among) for part, among in zip(parts, holm(parts), strict=True)}
-    if every == {SUPPORTED}:
-        return SUPPORTED
-    # An interval below zero lies below the margin too, so it counts with the absent ones.
-    if CONTRADICTED in some or every <= {ABSENT, CONTRADICTED}:
+    if CONTRADICTED in some:
         return CONTRADICTED
     return PARTLY_SUPPORTED if {SUPPORTED, ABSENT} <= some else INCONCLUSIVE
 

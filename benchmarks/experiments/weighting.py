@@ -26,7 +26,8 @@ class Tradeoff(Experiment):
     caption = (
         "On the synthetic task at p = 0.9, the excess risk of a plug-in classifier for one class "
         "weighting under the other: the exact irreducible error, and the estimation error over 100 "
-        "draws of each size. P(Y = 1 | x) is estimated by isotonic regression."
+        "draws of each size, which is negative where a small sample errs towards the other "
+        "weighting. P(Y = 1 | x) is estimated by isotonic regression."
     )
     tasks = ("power",)
 

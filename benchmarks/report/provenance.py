@@ -17,6 +17,7 @@ from benchmarks.data import DataError, reader_of
 from benchmarks.errors import without_paths
 from benchmarks.execution.hardware import device_name
 from benchmarks.experiments.run import Entry, Run
+from benchmarks.models.precision import has_bfloat16
 from benchmarks.report.commit import commit
 from benchmarks.report.formats import FORMAT
 
@@ -36,6 +37,7 @@ def provenance(run: Run, lines: dict[str, int]) -> dict[str, Any]:
             "system": f"{platform.system()} {platform.machine()}",
             "processor": device_name(torch.device("cpu")),
             "cores": os.cpu_count(),
+            "bfloat16": has_bfloat16(torch.device("cpu")),
             "units_computed_on": run.scheduler.devices(),
         },
         "profile": run.profile.model_dump(mode="json"),

@@ -133,14 +133,14 @@ def standings(boards: list[Ranking]) -> TextTable:
     """Where LAM stands on each data set, beside the method with the least cost."""
     rows = []
     for board in (board for board in boards if "lam" in board.costs):
-        best, place = next(iter(board.costs)), board.place("lam")
-        rank = f"tied at {place[:-1]}" if place.endswith("=") else place
-        least, ours = board.costs[best].mean, board.costs["lam"].mean
+        best, ours = next(iter(board.costs)), board.costs["lam"]
+        # Not LAM's rank, in which a wide interval can lift it above cheaper methods.
+        means = [cost.numbers[0] or 0 for cost in board.costs.values()]
+        cheaper = f"{sum(mean < (ours.numbers[0] or 0) for mean in means)} of {len(means) - 1}"
         gap = board.column("mean_cost_gap_to_best").get("lam", "n/a")
-        rows.append(
-            [board.data.title, board.label(best), least, ours, gap, f"{rank} of {len(board.costs)}"]
-        )
-    header = ["Data set", "Least cost", "Its cost", "LAM's cost", "Difference", "LAM's rank"]
+        least = board.costs[best].mean
+        rows.append([board.data.title, board.label(best), least, ours.mean, gap, cheaper])
+    header = ["Data set", "Least cost", "Its cost", "LAM's cost", "Difference", "Cheaper than LAM"]
     return TextTable(header, rows)
 
 

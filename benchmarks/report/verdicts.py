@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from benchmarks.claims.verdicts import agree
 from benchmarks.report.contents import ClaimRecord, Report
 from benchmarks.report.text import Estimate, TextTable, number, span
 
@@ -30,9 +31,12 @@ def rests_on_data(claim: ClaimRecord) -> bool:
 
 
 def split_decision(claim: ClaimRecord) -> str:
-    """How many of its parts have each verdict: one word would hide that."""
-    counts = Counter(part["verdict"] for part in claim["parts"])
-    return ", ".join(f"{counts[name]} {word}" for name, word in _PARTS.items() if counts[name])
+    """How many of its parts have each verdict, as the rule counted them."""
+    counts = plain = Counter(part["verdict"] for part in claim["parts"])
+    if not agree(set(plain)):
+        counts = Counter(part.get("corrected_verdict", part["verdict"]) for part in claim["parts"])
+    words = [f"{counts[name]} {word}" for name, word in _PARTS.items() if counts[name]]
+    return ", ".join(words if counts == plain else [*words, "after correction"])
 
 
 def grounds(report: Report, claim: ClaimRecord) -> str:
@@ -59,29 +63,49 @@ def overview(report: Report) -> TextTable:
     return TextTable(["Claim", "Source", "Verdict", "Parts", "Data and model"], rows)
 
 
-def by_run(runs: dict[str, Report]) -> dict[str, list[str]]:
-    """Each run's verdict, by the statement of each claim that rests on data."""
+def by_run(runs: dict[str, Report]) -> dict[str, dict[str, ClaimRecord]]:
+    """By its statement, each claim that rests on data, as the runs that tested it judged it."""
     first, *_ = runs.values()
-    found = [{claim["id"]: claim["verdict"] for claim in run.claims} for run in runs.values()]
     return {
-        claim["statement"]: [each.get(claim["id"], "not tested") for each in found]
+        claim["statement"]: {
+            title: own
+            for title, run in runs.items()
+            for own in run.claims
+            if own["id"] == claim["id"] and own["verdict"] != "not tested"
+        }
         for claim in filter(rests_on_data, first.claims)
     }
 
 
 def across(runs: dict[str, Report]) -> TextTable:
+    """With the count of parts where they differ: equal verdicts can rest on unequal evidence."""
+
+    def cell(claim: ClaimRecord | None) -> str:
+        word = claim["verdict"] if claim else "not tested"
+        parts = split_decision(claim) if claim else ""
+        return f"{SIGNS[word]} {word}" + (f" ({parts})" if "," in parts else "")
+
     rows = [
-        [statement, *(f"{SIGNS[each]} {each}" for each in verdicts)]
-        for statement, verdicts in by_run(runs).items()
+        [statement, *(cell(found.get(title)) for title in runs)]
+        for statement, found in by_run(runs).items()
     ]
     return TextTable(["The source says", *runs], rows)
+
+
+def retried(runs: dict[str, Report]) -> int:
+    """How many claims were tested on more than one model."""
+    return sum(
+        len({tuple(data.model for data in runs[run].data_of(own)) for run, own in found.items()})
+        > 1
+        for found in by_run(runs).values()
+    )
 
 
 def varying(runs: dict[str, Report]) -> dict[str, list[str]]:
     """The claims on which the runs that tested them disagree, with the verdicts that occur."""
     seen = {
-        statement: [each for each in SIGNS if each in verdicts and each != "not tested"]
-        for statement, verdicts in by_run(runs).items()
+        statement: [each for each in SIGNS if any(c["verdict"] == each for c in found.values())]
+        for statement, found in by_run(runs).items()
     }
     return {statement: verdicts for statement, verdicts in seen.items() if len(verdicts) > 1}
 

@@ -38,7 +38,8 @@ def origin(report: Report) -> TextTable:
         "Date": provenance["date"] or "not recorded",
         "Commit": provenance["commit"] or "unknown",
         "Profile": " ".join([report.profile, *provenance["changes"]]),
-        "Machine": f"{hardware['system']}, {hardware['processor']}, {hardware['cores']} cores",
+        "Machine": f"{hardware['system']}, {hardware['processor']}, {hardware['cores']} cores"
+        + {True: ", with bfloat16", False: ", without bfloat16"}.get(hardware.get("bfloat16"), ""),
         "Trained on": ", ".join(hardware["units_computed_on"]) or "nothing was trained",
         "Python": provenance["python"],
         "Packages": ", ".join(map(" ".join, provenance["packages"].items())),

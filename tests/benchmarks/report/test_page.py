@@ -128,9 +128,9 @@ def test_the_first_screen_names_the_verdicts_that_vary_between_reference_runs(
     (reference / "standard").symlink_to(drawn)
     assert "Other models" not in glance()
     (reference / "thorough").symlink_to(drawn_copy.folder)
-    assert "varies for none of the claims." in glance()
+    assert "varies for none." in glance()
     drawn_copy.edit_json("claims", change)
-    varying = glance().partition("varies for 1 of the claims:")[2]
+    varying = glance().partition("varies for 1:")[2]
     assert "the minority.</q> <small>supported, or contradicted</small>" in varying
 
 

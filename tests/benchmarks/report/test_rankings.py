@@ -19,7 +19,14 @@ def test_a_ranking_is_sorted_and_shows_ties_and_budgets(report):
         assert list(table["Rank"].str.endswith("=")) == list(table["Rank"].duplicated(keep=False))
         assert [cell.is_best for cell in table["Cost"]] == list(table["Rank"].isin(["1", "1="]))
         assert int(table["Candidates"]["Tuned LAM"]) > int(table["Candidates"]["LAM"])
-    assert all(row[-1].endswith(" of 14") for row in standings(boards).rows)
+
+
+def test_the_standings_count_cheaper_methods_whatever_lams_rank(report):
+    for board in rankings(report):
+        costs = report.section("leaderboard").rows("mean_cost", dataset=board.data.name)
+        costs = costs.set_index("method")["mean"]
+        board.ranks["lam"] = 1
+        assert standings([board]).rows[0][-1] == f"{(costs < costs['lam']).sum()} of 13"
 
 
 def test_a_small_ranking_in_words(format_1):
