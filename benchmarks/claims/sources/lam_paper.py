@@ -94,7 +94,7 @@ def abstention_falls(found: Findings) -> Iterator[Part]:
     where="LAM paper, Figure 5a and b",
 )
 def layer_accuracy(found: Findings) -> Iterator[Part | Context]:
-    """Cumulative non-abstained accuracy at each layer below the root, for both α and both
+    """Cumulative non-abstained accuracy at each layer below the root, for each α and both
     variants of calibrated, matched DARTS. Any method is more accurate when it answers fewer rows,
     so the context gives the share that each has answered, and the lead left when those are equal.
     """
@@ -178,7 +178,7 @@ def cost_vs_gambler(found: Findings) -> Iterator[Part | Context]:
     where="LAM paper, Figure 7c and d",
 )
 def accuracy_vs_gambler(found: Findings) -> Iterator[Part]:
-    """Cumulative accuracy at each layer below the root, for both α and both of Deep Gambler's
+    """Cumulative accuracy at each layer below the root, for each α and both of Deep Gambler's
     rules."""
     return _leads_on_birds(found, "cumulative_accuracy", _GAMBLERS)
 
