@@ -27,8 +27,10 @@ def stamp(report: Report) -> str:
 
 
 def one_seed(report: Report) -> list[str]:
-    """The data sets on which models were trained just once."""
-    trained = (data for data in report.data_sets if data.facts["model"])
+    """The data sets on which models were trained just once. The oracle's check needs no more."""
+    others = (facts for name, facts in report.experiments.items() if name != "oracle")
+    used = {name for facts in others for name in facts["seeds"]}
+    trained = (data for data in report.data_sets if data.facts["model"] and data.name in used)
     return [data.title for data in trained if len(report.seeds(data)) == 1]
 
 

@@ -38,3 +38,13 @@ def test_settings_count_winners_and_edges(report):
 def test_tables_name_layers_as_figures_do(report):
     header = next(views.numbers(report.section("fig5"))).header
     assert {"non abstained accuracy, species", "non abstained accuracy, order"} <= set(header)
+
+
+def test_one_seed_is_no_warning_where_only_the_oracle_used_the_data(copy):
+    report = copy.read()
+    for facts in report.experiments.values():
+        facts["seeds"].pop("covertype", None)
+    report.experiments["oracle"]["seeds"]["covertype"] = [0]
+    assert views.one_seed(report) == []
+    report.experiments["leaderboard"]["seeds"]["covertype"] = [0]
+    assert [title.split()[0] for title in views.one_seed(report)] == ["Covertype"]
