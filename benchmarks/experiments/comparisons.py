@@ -78,11 +78,11 @@ class AgainstDARTS(Experiment):
     id = "fig5"
     title = "LAM against DARTS"
     caption = (
-        "(a, b) Birds: of the rows answered up to a layer, the share that is right. (c) TNBC: "
-        "cost against accuracy, one point per α. Below: the share of all rows that each has "
-        "answered by that layer, since answering fewer is an easy way to be more accurate. DARTS "
-        "is calibrated and matched: its λ is the one whose test accuracy is nearest to LAM's, so "
-        "it alone has read test labels. The numbers hold uncalibrated DARTS too."
+        "Birds: of the rows answered up to a layer, the share that is right. Below that, the share "
+        "of all rows that each has answered by that layer, since answering fewer is an easy way to "
+        "be more accurate. TNBC: cost against accuracy, one point per α, which falls to the right. "
+        "DARTS is calibrated and matched: its λ is the one whose test accuracy is nearest to "
+        "LAM's, so it alone has read test labels. The numbers hold uncalibrated DARTS too."
     )
     tasks = ("birds", "tnbc")
     metrics = ("non_abstained_accuracy", "answered_share")
@@ -130,9 +130,9 @@ class AgainstGambler(Experiment):
     id = "fig7"
     title = "LAM against Deep Gambler"
     caption = (
-        "(a, b) Cost against the share of all test rows that get the right class, one point per α. "
-        "(c, d) Birds: the share of all rows rightly predicted up to a layer. Deep Gambler is "
-        "shown with both of its decision rules."
+        "CIFAR10 and SVHN: cost against the share of all test rows that get the right class, one "
+        "point per α. Birds: the share of all rows rightly predicted up to a layer. Deep Gambler "
+        "is shown with both of its decision rules."
     )
     tasks = ("birds", "cifar10", "svhn")
     metrics = ("cumulative_accuracy",)

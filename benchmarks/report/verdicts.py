@@ -1,7 +1,7 @@
 """A report's claims in words, in tables, and as the geometry of a forest plot."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from benchmarks.claims.verdicts import agree
@@ -30,11 +30,23 @@ def rests_on_data(claim: ClaimRecord) -> bool:
     return bool(claim["data"]) or not claim["parts"]
 
 
+def counted(claim: ClaimRecord) -> Iterator[dict[str, Any]]:
+    """Its parts, each with the verdict that the rule counted."""
+    is_split = not agree({part["verdict"] for part in claim["parts"]})
+    for part in claim["parts"]:
+        own = part["verdict"]
+        if not is_split or part.get("corrected_verdict", own) == own:
+            yield part
+        else:
+            note = f"On its own it is {own}. Corrected, it is {corrected(part)}."
+            yield part | {"verdict": part["corrected_verdict"], "note": note}
+
+
 def split_decision(claim: ClaimRecord) -> str:
-    """How many of its parts have each verdict, as the rule counted them."""
-    counts = plain = Counter(part["verdict"] for part in claim["parts"])
-    if not agree(set(plain)):
-        counts = Counter(part.get("corrected_verdict", part["verdict"]) for part in claim["parts"])
+    """How many of its parts have each verdict: one word would hide that."""
+    counts, plain = (
+        Counter(part["verdict"] for part in each) for each in (counted(claim), claim["parts"])
+    )
     words = [f"{counts[name]} {word}" for name, word in _PARTS.items() if counts[name]]
     return ", ".join(words if counts == plain else [*words, "after correction"])
 
@@ -110,6 +122,19 @@ def varying(runs: dict[str, Report]) -> dict[str, list[str]]:
     return {statement: verdicts for statement, verdicts in seen.items() if len(verdicts) > 1}
 
 
+def shifting(runs: dict[str, Report]) -> list[str]:
+    """The claims with one verdict throughout, though a part that holds in one run is absent or
+    contradicted in another."""
+
+    def shifts(claims: Iterable[ClaimRecord]) -> bool:
+        seen = {(part["name"], part["verdict"]) for claim in claims for part in counted(claim)}
+        failed = {name for name, verdict in seen if verdict in ("absent", "contradicted")}
+        return any((name, "supported") in seen for name in failed)
+
+    found = by_run(runs)
+    return [each for each in found if each not in varying(runs) and shifts(found[each].values())]
+
+
 def models(run: Report) -> str:
     """Those that its verdicts rest on."""
     used = (data for claim in run.claims for data in run.data_of(claim))
@@ -125,12 +150,16 @@ def estimate(quantity: dict[str, Any]) -> Estimate:
     return Estimate(value, quantity.get("low", value), quantity.get("high", value))
 
 
+def corrected(part: dict[str, Any]) -> Estimate:
+    value = part["estimate"]
+    return Estimate(value, part.get("corrected_low", value), part.get("corrected_high", value))
+
+
 def parts(claim: ClaimRecord) -> TextTable:
     rows = []
     for part in claim["parts"]:
-        value, margin = part["estimate"], part.get("margin")
-        ends = (part.get(name, value) for name in ("corrected_low", "corrected_high"))
-        numbers = [estimate(part), Estimate(value, *ends), number(margin, ".3g") if margin else ""]
+        margin = part.get("margin")
+        numbers = [estimate(part), corrected(part), number(margin, ".3g") if margin else ""]
         rows.append([part["name"], part.get("unit", ""), *numbers, part["verdict"], part["note"]])
     return TextTable(["Part", "Unit", "Value", "Corrected", "Margin", "Verdict", "Note"], rows)
 
@@ -154,7 +183,7 @@ class Forest(NamedTuple):
 
 
 def forests(claim: ClaimRecord) -> Iterator[Forest]:
-    measured = [part for part in claim["parts"] if "level" in part]
+    measured = [part for part in counted(claim) if "level" in part]
     for unit in dict.fromkeys(part["unit"] for part in measured):
         own = [part for part in measured if part["unit"] == unit]
         marks = [part[key] or 0 for part in own for key in ("estimate", "low", "high", "margin")]

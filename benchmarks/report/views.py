@@ -26,6 +26,16 @@ def stamp(report: Report) -> str:
     return f"{date or 'date not recorded'}, {version}"
 
 
+def caveat(report: Report) -> str:
+    """What a reader of its verdicts should know about its profile."""
+    if report.provenance["profile"]["name"] != "thorough":
+        return ""
+    return (
+        "Each loss trains for at most one epoch on images, and the grids were widened after "
+        "narrower ones had contradicted three claims."
+    )
+
+
 def one_seed(report: Report) -> list[str]:
     """The data sets on which models were trained just once. The oracle's check needs no more."""
     others = (facts for name, facts in report.experiments.items() if name != "oracle")

@@ -75,7 +75,7 @@ def lp_scaling(found: Findings) -> Iterator[Part]:
 def error_rises(found: Findings) -> Iterator[Part]:
     """The slope of the leaf layer's error rate over α."""
     alphas, rates = found.along("alpha", "error_rate", layer=0)
-    name = f"Rise of the error rate from α = {min(alphas):g} to {max(alphas):g}"
+    name = f"Fitted rise of the error rate from α = {min(alphas):g} to {max(alphas):g}"
     yield Measured(name, rise(alphas, rates), "rate", SHARE_MARGIN)
 
 
@@ -83,7 +83,7 @@ def error_rises(found: Findings) -> Iterator[Part]:
 def abstention_falls(found: Findings) -> Iterator[Part]:
     """The slope of the leaf layer's abstain rate over α."""
     alphas, rates = found.along("alpha", "abstain_rate", layer=0)
-    name = f"Fall of the abstain rate from α = {min(alphas):g} to {max(alphas):g}"
+    name = f"Fitted fall of the abstain rate from α = {min(alphas):g} to {max(alphas):g}"
     yield Measured(name, rise(-alphas, rates), "rate", SHARE_MARGIN)
 
 

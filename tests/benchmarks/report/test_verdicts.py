@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.claims.document import judge
 from benchmarks.claims.verdicts import Measured
-from benchmarks.report.verdicts import across, retried, split_decision
+from benchmarks.report.verdicts import across, forests, retried, shifting, split_decision
 from benchmarks.scoring.samples import per_seed
 
 
@@ -29,6 +29,8 @@ def test_parts_are_counted_as_the_rule_counted_them(means, verdict, counts, note
     judged = claim(*means, margin=2.1)
     assert (judged["verdict"], split_decision(judged)) == (verdict, counts)
     assert sum(bool(part["note"]) for part in judged["parts"]) == notes
+    [plot] = forests(judged)
+    assert sum(part["verdict"] == "inconclusive" for part in plot.parts) == notes
 
 
 def test_runs_are_compared_by_their_parts_and_models(copy):
@@ -45,3 +47,18 @@ def test_runs_are_compared_by_their_parts_and_models(copy):
     assert retried(runs) == 2  # Both claims of Figure 5 name TNBC here.
     cells = [row[1:] for row in across(runs).rows]
     assert ["✓ supported", "◐ partly supported (1 for, 1 absent)"] in cells
+
+
+@pytest.mark.parametrize(("other", "shifts"), [((9, 0), False), ((0, 9), True), ((0, 0), False)])
+def test_a_lead_that_is_gone_in_another_run_is_named_unless_the_verdict_says_so(
+    copy, other, shifts
+):
+    def run(*means):
+        report, judged = copy.read(), claim(*means, margin=2.1)
+        judged["parts"] = [part | {"name": str(i)} for i, part in enumerate(judged["parts"])]
+        report.claims[4].update(judged)
+        return report
+
+    copy.as_real()
+    runs = {"First": run(9, 0), "Other": run(*other)}
+    assert shifting(runs) == [runs["First"].claims[4]["statement"]] * shifts
