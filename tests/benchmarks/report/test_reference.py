@@ -52,7 +52,7 @@ def test_the_reference_and_the_readme_come_from_the_runs(standard, checkout):
 
     readme = (checkout / "README.md").read_text(encoding="utf-8")
     assert readme.startswith("Before\n<!-- verdicts -->\nOf 17 claims")
-    assert readme.endswith(" of 14 |\n<!-- /verdicts -->\nAfter\n")
+    assert readme.endswith(" of 13 |\n<!-- /verdicts -->\nAfter\n")
     assert "No iNaturalist photo was used." in readme
     assert "more errors. | ✓ supported | ✗ contradicted | ✓ supported |" in readme
     assert "16 of 17 verdicts are the same; not error-rises." in readme
