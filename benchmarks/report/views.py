@@ -31,8 +31,8 @@ def caveat(report: Report) -> str:
     if report.provenance["profile"]["name"] != "thorough":
         return ""
     return (
-        "Each loss trains for at most one epoch on images, and the grids were widened after "
-        "narrower ones had contradicted three claims."
+        "As shipped, this profile trains each loss for at most one epoch on images, and its grids "
+        "were widened after narrower ones had contradicted three claims."
     )
 
 
