@@ -38,7 +38,7 @@ def counted(claim: ClaimRecord) -> Iterator[dict[str, Any]]:
         if not is_split or part.get("corrected_verdict", own) == own:
             yield part
         else:
-            note = f"On its own it is {own}. Corrected, it is {corrected(part)}."
+            note = f"On its own it is {own}. Corrected, it is {estimate(part, corrected=True)}."
             yield part | {"verdict": part["corrected_verdict"], "note": note}
 
 
@@ -131,8 +131,8 @@ def shifting(runs: dict[str, Report]) -> list[str]:
         failed = {name for name, verdict in seen if verdict in ("absent", "contradicted")}
         return any((name, "supported") in seen for name in failed)
 
-    found = by_run(runs)
-    return [each for each in found if each not in varying(runs) and shifts(found[each].values())]
+    found, varied = by_run(runs), varying(runs)
+    return [each for each in found if each not in varied and shifts(found[each].values())]
 
 
 def models(run: Report) -> str:
@@ -144,22 +144,19 @@ def models(run: Report) -> str:
     return "; ".join(f"{model} ({', '.join(titles)})" for model, titles in sets.items())
 
 
-def estimate(quantity: dict[str, Any]) -> Estimate:
+def estimate(quantity: dict[str, Any], corrected: bool = False) -> Estimate:
     """Of a part, or of an item of context."""
     value = quantity["estimate"]
-    return Estimate(value, quantity.get("low", value), quantity.get("high", value))
-
-
-def corrected(part: dict[str, Any]) -> Estimate:
-    value = part["estimate"]
-    return Estimate(value, part.get("corrected_low", value), part.get("corrected_high", value))
+    low, high = ("corrected_low", "corrected_high") if corrected else ("low", "high")
+    return Estimate(value, quantity.get(low, value), quantity.get(high, value))
 
 
 def parts(claim: ClaimRecord) -> TextTable:
     rows = []
     for part in claim["parts"]:
         margin = part.get("margin")
-        numbers = [estimate(part), corrected(part), number(margin, ".3g") if margin else ""]
+        intervals = estimate(part), estimate(part, corrected=True)
+        numbers = [*intervals, number(margin, ".3g") if margin else ""]
         rows.append([part["name"], part.get("unit", ""), *numbers, part["verdict"], part["note"]])
     return TextTable(["Part", "Unit", "Value", "Corrected", "Margin", "Verdict", "Note"], rows)
 
